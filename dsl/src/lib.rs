@@ -1,0 +1,1 @@
+//! The parser and type checker of the rule language.

@@ -1,0 +1,1 @@
+//! The macro that compiles rule files.

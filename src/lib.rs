@@ -1,0 +1,4 @@
+//! A language for rewrite and inference rules.
+
+#[cfg(feature = "sql")]
+pub mod sql;

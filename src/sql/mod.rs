@@ -1,0 +1,1 @@
+//! Spark SQL: text to plan, the standard pack, and plan to text.

@@ -1,4 +1,18 @@
 //! A language for rewrite and inference rules.
 
+// Generated code names this crate by its absolute path, here as anywhere else.
+extern crate self as treewright;
+
+mod runtime;
+#[doc(hidden)]
+pub mod support;
+
+pub use runtime::collections::{Id, IdSet, List, Map, Set, Str};
+pub use runtime::executor::{Batch, Budget, Executor, RuleStats, Run, Step, Stop};
+pub use runtime::facts::Facts;
+pub use runtime::fault::Fault;
+pub use runtime::rule::Rule;
+pub use runtime::tree::Tree;
+
 #[cfg(feature = "sql")]
 pub mod sql;

@@ -1,0 +1,303 @@
+use std::fmt::{self, Debug};
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use smallvec::{SmallVec, smallvec};
+use triomphe::Arc;
+
+/// An `id` type of the language: a small number that is nothing but an identity.
+pub trait Id: Copy + Ord + Hash + Debug + 'static {
+    /// The id with this number.
+    fn from_number(number: u32) -> Self;
+
+    /// The id's number.
+    fn number(self) -> u32;
+}
+
+const INLINE: usize = 4;
+
+/// A window of a bitset, which starts at word `start`. Each set has one form: words `0..INLINE` if those
+/// hold it, else the window that starts at its first member, inline if that is short enough.
+#[derive(Clone, PartialEq, Eq)]
+enum Words {
+    Inline { start: u32, words: [u64; INLINE] },
+    Shared { start: u32, words: Arc<[u64]> },
+}
+
+impl Words {
+    #[inline]
+    fn window(&self) -> (usize, &[u64]) {
+        match self {
+            Self::Inline { start, words } => (*start as usize, words),
+            Self::Shared { start, words } => (*start as usize, words),
+        }
+    }
+
+    #[inline]
+    fn range(&self) -> Range<usize> {
+        let (start, words) = self.window();
+        start..start + words.len()
+    }
+
+    #[inline]
+    fn word(&self, index: usize) -> u64 {
+        let (start, words) = self.window();
+        words.get(index.wrapping_sub(start)).copied().unwrap_or(0)
+    }
+
+    fn from_window(start: usize, window: &[u64]) -> Self {
+        let mut words = [0; INLINE];
+        let Some(first) = window.iter().position(|word| *word != 0) else {
+            return Self::Inline { start: 0, words };
+        };
+        let last = window.iter().rposition(|word| *word != 0).unwrap_or(first);
+        let (start, used) = (start + first, &window[first..=last]);
+        if used.len() > INLINE {
+            return Self::Shared { start: start as u32, words: Arc::from(used) };
+        }
+        let base = if start + used.len() <= INLINE { 0 } else { start };
+        words[start - base..][..used.len()].copy_from_slice(used);
+        Self::Inline { start: base as u32, words }
+    }
+}
+
+/// The language's `Set<T>` for an `id` type: a bitset, which iterates in ascending order.
+#[derive(Clone, PartialEq, Eq)]
+pub struct IdSet<I>(Words, PhantomData<I>);
+
+impl<I: Id> IdSet<I> {
+    /// The set of one id.
+    #[inline]
+    pub fn single(id: I) -> Self {
+        let (index, bit) = (id.number() / 64, 1 << (id.number() % 64));
+        let start = if (index as usize) < INLINE { 0 } else { index };
+        let words = std::array::from_fn(|at| if at as u32 == index - start { bit } else { 0 });
+        Self(Words::Inline { start, words }, PhantomData)
+    }
+
+    /// The words of a set whose ids are all small, as those of most trees are.
+    #[inline]
+    fn low(&self) -> Option<&[u64; INLINE]> {
+        match &self.0 {
+            Words::Inline { start: 0, words } => Some(words),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn combine(
+        &self,
+        other: &Self,
+        range: fn(&Self, &Self) -> Range<usize>,
+        op: impl Fn(u64, u64) -> u64,
+    ) -> Self {
+        if let (Some(left), Some(right)) = (self.low(), other.low()) {
+            let words = std::array::from_fn(|at| op(left[at], right[at]));
+            return Self(Words::Inline { start: 0, words }, PhantomData);
+        }
+        self.combine_windows(other, range(self, other), op)
+    }
+
+    #[inline(never)]
+    fn combine_windows(&self, other: &Self, range: Range<usize>, op: impl Fn(u64, u64) -> u64) -> Self {
+        let words: SmallVec<[u64; 32]> =
+            range.clone().map(|at| op(self.0.word(at), other.0.word(at))).collect();
+        Self(Words::from_window(range.start, &words), PhantomData)
+    }
+
+    /// Whether `op` gives no bit on any word of this set's window.
+    #[inline]
+    fn none(&self, other: &Self, op: impl Fn(u64, u64) -> u64) -> bool {
+        if let (Some(left), Some(right)) = (self.low(), other.low()) {
+            return (0..INLINE).fold(0, |any, at| any | op(left[at], right[at])) == 0;
+        }
+        let (start, words) = self.0.window();
+        words.iter().enumerate().all(|(at, word)| *word == 0 || op(*word, other.0.word(start + at)) == 0)
+    }
+
+    /// The ids in either set.
+    #[inline]
+    #[must_use]
+    pub fn union(&self, other: &Self) -> Self {
+        let range = |left: &Self, right: &Self| match (left.0.range(), right.0.range()) {
+            (_, range) if left.is_empty() => range,
+            (range, _) if right.is_empty() => range,
+            (left, right) => left.start.min(right.start)..left.end.max(right.end),
+        };
+        self.combine(other, range, |left, right| left | right)
+    }
+
+    /// The ids in both sets.
+    #[inline]
+    #[must_use]
+    pub fn intersection(&self, other: &Self) -> Self {
+        let range = |left: &Self, right: &Self| {
+            let (left, right) = (left.0.range(), right.0.range());
+            left.start.max(right.start)..left.end.min(right.end)
+        };
+        self.combine(other, range, |left, right| left & right)
+    }
+
+    /// The ids that are not in `other`.
+    #[inline]
+    #[must_use]
+    pub fn difference(&self, other: &Self) -> Self {
+        self.combine(other, |left, _| left.0.range(), |left, right| left & !right)
+    }
+
+    /// Whether every id is in `other`.
+    #[inline]
+    pub fn is_subset(&self, other: &Self) -> bool {
+        self.none(other, |left, right| left & !right)
+    }
+
+    /// Whether no id is in `other`.
+    #[inline]
+    pub fn is_disjoint(&self, other: &Self) -> bool {
+        self.none(other, |left, right| left & right)
+    }
+
+    /// Whether the id is in the set.
+    #[inline]
+    pub fn contains(&self, id: I) -> bool {
+        self.0.word(id.number() as usize / 64) >> (id.number() % 64) & 1 == 1
+    }
+
+    /// The number of ids.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0.window().1.iter().filter(|word| **word != 0).map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// Whether there are no ids.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.low() == Some(&[0; INLINE])
+    }
+
+    /// The ids in ascending order.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = I> + Clone + '_ {
+        let (mut next, mut words) = self.0.window();
+        let mut word: u64 = 0;
+        std::iter::from_fn(move || {
+            while word == 0 {
+                (word, words) = words.split_first().map(|(first, rest)| (*first, rest))?;
+                next += 1;
+            }
+            let bit = word.trailing_zeros();
+            word &= word - 1;
+            Some(I::from_number((next as u32 - 1) * 64 + bit))
+        })
+    }
+
+    #[inline]
+    pub(crate) fn last(&self) -> Option<I> {
+        let (start, words) = self.0.window();
+        let at = words.iter().rposition(|word| *word != 0)?;
+        Some(I::from_number((start + at) as u32 * 64 + words[at].ilog2()))
+    }
+
+    /// The set folded into one word. Sets whose signatures are disjoint are disjoint.
+    #[inline]
+    pub(crate) fn signature(&self) -> u64 {
+        self.0.window().1.iter().fold(0, |all, word| all | word)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn from_slice(ids: &[I]) -> Self {
+        let indexes = ids.iter().map(|id| id.number() as usize / 64);
+        let end = indexes.clone().max().map_or(0, |last| last + 1);
+        let fill = |words: &mut [u64], start: usize| {
+            ids.iter().for_each(|id| words[id.number() as usize / 64 - start] |= 1 << (id.number() % 64));
+        };
+        if end <= INLINE {
+            let mut words = [0; INLINE];
+            fill(&mut words, 0);
+            return Self(Words::Inline { start: 0, words }, PhantomData);
+        }
+        let start = indexes.min().unwrap_or(0);
+        let mut words: SmallVec<[u64; 32]> = smallvec![0; end - start];
+        fill(&mut words, start);
+        Self(Words::from_window(start, &words), PhantomData)
+    }
+}
+
+impl<I> Default for IdSet<I> {
+    #[inline]
+    fn default() -> Self {
+        Self(Words::Inline { start: 0, words: [0; INLINE] }, PhantomData)
+    }
+}
+
+impl<I> Hash for IdSet<I> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (start, words) = self.0.window();
+        state.write_usize(start);
+        words.iter().for_each(|word| state.write_u64(*word));
+    }
+}
+
+impl<I: Id> FromIterator<I> for IdSet<I> {
+    fn from_iter<T: IntoIterator<Item = I>>(ids: T) -> Self {
+        Self::from_slice(&ids.into_iter().collect::<SmallVec<[I; 64]>>())
+    }
+}
+
+impl<I: Id> Debug for IdSet<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+impl Id for u32 {
+    fn from_number(number: u32) -> Self {
+        number
+    }
+
+    fn number(self) -> u32 {
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::IdSet;
+
+    #[test]
+    fn agrees_with_a_btree_set_in_every_form() {
+        let samples: Vec<BTreeSet<u32>> = [
+            &[][..],
+            &[0],
+            &[3, 64, 255],
+            &[255, 256],
+            &[256],
+            &[300, 500],
+            &[3, 300, 500, 9000],
+            &[9000],
+            &[64, 9000, 9001],
+        ]
+        .map(|ids| ids.iter().copied().collect())
+        .into();
+        let bits = |ids: &BTreeSet<u32>| ids.iter().copied().collect::<IdSet<u32>>();
+        for a in &samples {
+            assert!(bits(a).iter().eq(a.iter().copied()));
+            assert_eq!((bits(a).len(), bits(a).is_empty()), (a.len(), a.is_empty()));
+            assert_eq!(bits(a).last(), a.last().copied());
+            assert_eq!(a.iter().fold(IdSet::default(), |all, id| all.union(&IdSet::single(*id))), bits(a));
+            for b in &samples {
+                assert_eq!(bits(a).union(&bits(b)), bits(&(a | b)));
+                assert_eq!(bits(a).intersection(&bits(b)), bits(&(a & b)));
+                assert_eq!(bits(a).difference(&bits(b)), bits(&(a - b)));
+                assert_eq!(bits(a).is_subset(&bits(b)), a.is_subset(b));
+                assert_eq!(bits(a).is_disjoint(&bits(b)), a.is_disjoint(b));
+                assert!(b.iter().all(|id| bits(a).contains(*id) == a.contains(id)));
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+
+use smallvec::SmallVec;
+use triomphe::ThinArc;
+
+/// Gathers the elements of a list, so that a short one costs a single allocation.
+pub type Builder<T> = SmallVec<[T; 8]>;
+
+/// The language's `[T]`: a shared, immutable slice. An empty one allocates nothing.
+pub struct List<T>(Option<ThinArc<(), T>>);
+
+impl<T> List<T> {
+    #[doc(hidden)]
+    #[inline]
+    pub fn from_exact(items: impl ExactSizeIterator<Item = T>) -> Self {
+        Self((items.len() > 0).then(|| ThinArc::from_header_and_iter((), items)))
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn build(items: &mut Builder<T>) -> Self {
+        Self::from_exact(items.drain(..))
+    }
+}
+
+#[doc(hidden)]
+impl<T: Clone> List<T> {
+    /// The list with the replacements made, or `None` if there were none.
+    #[inline]
+    pub fn map_items(&self, mut replace: impl FnMut(&T) -> Option<T>) -> Option<Self> {
+        let (at, first) = self.iter().enumerate().find_map(|(at, item)| Some((at, replace(item)?)))?;
+        let mut first = Some(first);
+        Some(Self::from_exact(self.iter().enumerate().map(|(index, item)| {
+            let new = if index == at { first.take() } else { (index > at).then(|| replace(item)).flatten() };
+            new.unwrap_or_else(|| item.clone())
+        })))
+    }
+
+    pub fn concat(&self, other: &Self) -> Self {
+        match (self.len(), other.len()) {
+            (_, 0) => self.clone(),
+            (0, _) => other.clone(),
+            (left, right) => Self::from_exact(
+                (0..left + right).map(|at| if at < left { &self[at] } else { &other[at - left] }.clone()),
+            ),
+        }
+    }
+
+    /// The elements whose flag is `wanted`. Keeping all of them or none allocates nothing.
+    pub fn select(&self, flags: &[bool], wanted: bool) -> Self {
+        let chosen: Builder<&T> =
+            self.iter().zip(flags).filter(|(_, flag)| **flag == wanted).map(|(item, _)| item).collect();
+        if chosen.len() == self.len() {
+            self.clone()
+        } else {
+            Self::from_exact(chosen.iter().map(|item| (*item).clone()))
+        }
+    }
+}
+
+#[doc(hidden)]
+impl<T: Clone + Eq + Hash> List<T> {
+    /// The first occurrence of each element.
+    pub fn distinct(&self) -> Self {
+        let first: SmallVec<[bool; 32]> = if self.len() <= 16 {
+            self.iter().enumerate().map(|(at, item)| !self[..at].contains(item)).collect()
+        } else {
+            let mut seen = rustc_hash::FxHashSet::default();
+            self.iter().map(|item| seen.insert(item)).collect()
+        };
+        self.select(&first, true)
+    }
+}
+
+impl<T> Deref for List<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        self.0.as_ref().map_or(&[], |shared| &shared.slice)
+    }
+}
+
+impl<T> Clone for List<T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Default for List<T> {
+    #[inline]
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T: PartialEq> PartialEq for List<T> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq::<[T]>(&**self, &**other) || **self == **other
+    }
+}
+
+impl<T: Eq> Eq for List<T> {}
+
+impl<T: Hash> Hash for List<T> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for List<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl<T> From<Vec<T>> for List<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self::from_exact(items.into_iter())
+    }
+}
+
+impl<T, const N: usize> From<[T; N]> for List<T> {
+    #[inline]
+    fn from(items: [T; N]) -> Self {
+        Self::from_exact(items.into_iter())
+    }
+}
+
+impl<T: Clone> From<&[T]> for List<T> {
+    fn from(items: &[T]) -> Self {
+        Self::from_exact(items.iter().cloned())
+    }
+}
+
+impl<T> FromIterator<T> for List<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::build(&mut items.into_iter().collect())
+    }
+}
+
+impl<'a, T> IntoIterator for &'a List<T> {
+    type Item = &'a T;
+    type IntoIter = std::slice::Iter<'a, T>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}

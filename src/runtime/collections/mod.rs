@@ -1,0 +1,13 @@
+//! The language's values. All are immutable and cheap to clone, and iterate in a defined order.
+
+mod id_set;
+mod list;
+mod map;
+mod set;
+mod text;
+
+pub use id_set::{Id, IdSet};
+pub use list::{Builder, List};
+pub use map::Map;
+pub use set::Set;
+pub use text::Str;

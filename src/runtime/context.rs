@@ -1,0 +1,123 @@
+//! What a rule can see besides its node: the values that flow down from above, and the supply of new ids.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::collections::Id;
+use super::fault::Fault;
+use super::tree::Tree;
+
+/// The state of a run, as a rule sees it.
+pub struct Scope {
+    next_id: Cell<u32>,
+    flows: Vec<(u64, Box<dyn Flow>)>,
+}
+
+impl Scope {
+    /// A scope for rewriting this tree, with no contexts.
+    pub fn over(tree: &impl Tree) -> Self {
+        Self { next_id: Cell::new(tree.node().id_limit()), flows: Vec::new() }
+    }
+
+    /// An id that the tree does not hold yet.
+    #[inline]
+    pub fn fresh<I: Id>(&self) -> Result<I, Fault> {
+        let number = self.next_id.get();
+        self.next_id.set(number.checked_add(1).ok_or_else(|| Fault::new("`fresh` has run out of ids"))?);
+        Ok(I::from_number(number))
+    }
+
+    /// A context's value at the current node.
+    #[inline]
+    pub fn context<V: 'static>(&self, key: u64) -> Result<&V, Fault> {
+        let flow = self.flows.iter().find(|(own, _)| *own == key);
+        flow.and_then(|(_, flow)| flow.current().downcast_ref())
+            .ok_or_else(|| Fault::new("it reads a context, so its batch must run once, top-down"))
+    }
+
+    /// Keeps `fresh` clear of the ids in a tree that Rust code built.
+    #[inline]
+    pub(crate) fn reserve_ids_of(&self, tree: &impl Tree) {
+        self.next_id.set(self.next_id.get().max(tree.node().id_limit()));
+    }
+
+    /// Starts these contexts at the root, in place of any others.
+    pub(crate) fn start(&mut self, contexts: &[Context]) -> Result<(), Fault> {
+        self.flows.clear();
+        for context in contexts {
+            self.flows.push((context.key, (context.start)()?));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn enter(&mut self, node: &dyn Any) -> Result<(), Fault> {
+        self.flows.iter_mut().try_for_each(|(_, flow)| flow.enter(node))
+    }
+
+    #[inline]
+    pub(crate) fn leave(&mut self, node: &dyn Any) {
+        self.flows.iter_mut().for_each(|(_, flow)| flow.leave(node));
+    }
+}
+
+type Start = dyn Fn() -> Result<Box<dyn Flow>, Fault> + Send + Sync;
+
+/// A value that flows down a tree.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) key: u64,
+    start: Arc<Start>,
+}
+
+impl Context {
+    /// `root` gives the value at the root, and `below` the value for the children of a node of type `T`.
+    pub fn new<T: Tree, V: 'static>(
+        key: u64,
+        root: impl Fn() -> Result<V, Fault> + Send + Sync + 'static,
+        below: impl Fn(&T, &V) -> Result<V, Fault> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        let start = move || -> Result<Box<dyn Flow>, Fault> {
+            let outer = Vec::with_capacity(16);
+            Ok(Box::new(Stack { current: root()?, outer, below: below.clone(), tree: PhantomData }))
+        };
+        Self { key, start: Arc::new(start) }
+    }
+}
+
+trait Flow {
+    fn current(&self) -> &dyn Any;
+    fn enter(&mut self, node: &dyn Any) -> Result<(), Fault>;
+    fn leave(&mut self, node: &dyn Any);
+}
+
+struct Stack<T, V, F> {
+    current: V,
+    outer: Vec<V>,
+    below: F,
+    tree: PhantomData<T>,
+}
+
+impl<T: Tree, V: 'static, F: Fn(&T, &V) -> Result<V, Fault>> Flow for Stack<T, V, F> {
+    fn current(&self) -> &dyn Any {
+        &self.current
+    }
+
+    fn enter(&mut self, node: &dyn Any) -> Result<(), Fault> {
+        if let Some(node) = node.downcast_ref() {
+            let inner = (self.below)(node, &self.current)?;
+            self.outer.push(std::mem::replace(&mut self.current, inner));
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, node: &dyn Any) {
+        if node.is::<T>()
+            && let Some(outer) = self.outer.pop()
+        {
+            self.current = outer;
+        }
+    }
+}

@@ -1,0 +1,51 @@
+use crate::runtime::collections::Str;
+use crate::runtime::rule::Rule;
+use crate::runtime::walk::Order;
+
+/// Rules that are applied together, in one walk over the tree. Of several that apply to a node, the
+/// first in the batch goes first.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub(super) name: Str,
+    pub(super) to_fixpoint: bool,
+    pub(super) order: Order,
+    pub(super) rules: Vec<Rule>,
+}
+
+impl Batch {
+    /// A batch that rewrites until none of its rules applies anywhere. It walks top-down.
+    pub fn fixpoint(name: &str, rules: impl IntoIterator<Item = Rule>) -> Self {
+        Self { to_fixpoint: true, ..Self::once(name, rules) }
+    }
+
+    /// A batch that gives each rule one try at each node. It walks top-down.
+    pub fn once(name: &str, rules: impl IntoIterator<Item = Rule>) -> Self {
+        Self {
+            name: name.into(),
+            to_fixpoint: false,
+            order: Order::TopDown,
+            rules: rules.into_iter().collect(),
+        }
+    }
+
+    /// The same batch, with children rewritten before their parents.
+    #[must_use]
+    pub fn bottom_up(self) -> Self {
+        Self { order: Order::BottomUp, ..self }
+    }
+
+    /// The batch's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The batch's rules, in order.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    pub(super) fn same_as(&self, other: &Self) -> bool {
+        (&self.name, self.to_fixpoint, self.order) == (&other.name, other.to_fixpoint, other.order)
+            && self.rules.iter().map(|rule| rule.info.key).eq(other.rules.iter().map(|rule| rule.info.key))
+    }
+}

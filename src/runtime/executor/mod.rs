@@ -1,0 +1,138 @@
+//! Runs batches of rules over a tree. The executor alone counts firings, keeps budgets and traces, so all
+//! of that is the same for compiled, interpreted and hand-written rules.
+
+mod batch;
+mod pass;
+mod run;
+mod schedule;
+mod trace;
+
+use std::sync::{Arc, OnceLock};
+
+pub use batch::Batch;
+pub use run::{Budget, RuleStats, Run, Stop};
+use schedule::Schedule;
+pub use trace::Step;
+
+use super::rule::Rule;
+use super::tree::Tree;
+
+#[derive(Clone, Debug)]
+enum Stage<B> {
+    Batch(B),
+    Repeat(u32, Vec<Stage<B>>),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Options {
+    budget: Budget,
+    trace: bool,
+    stats: bool,
+}
+
+/// A sequence of batches, ready to rewrite any number of trees on any number of threads.
+///
+/// A compiled pack has a function that returns one for each of its `pub` pipelines.
+#[derive(Clone, Debug, Default)]
+pub struct Executor {
+    stages: Vec<Stage<Batch>>,
+    options: Options,
+    schedule: OnceLock<Arc<Schedule>>,
+}
+
+impl From<Batch> for Executor {
+    fn from(batch: Batch) -> Self {
+        Self { stages: vec![Stage::Batch(batch)], ..Self::default() }
+    }
+}
+
+impl Executor {
+    /// An executor with no batches.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Appends a batch, or all the batches of another executor.
+    #[must_use]
+    pub fn then(mut self, next: impl Into<Executor>) -> Self {
+        self.stages_mut().extend(next.into().stages);
+        self
+    }
+
+    /// Makes the batches so far run again and again until they change nothing, at most `rounds` times.
+    #[must_use]
+    pub fn repeat(mut self, rounds: u32) -> Self {
+        let stages = std::mem::take(self.stages_mut());
+        self.stages.push(Stage::Repeat(rounds, stages));
+        self
+    }
+
+    /// Drops from every batch the rules for which `keep` is false.
+    #[must_use]
+    pub fn retain_rules(mut self, keep: impl Fn(&Rule) -> bool) -> Self {
+        edit_batches(self.stages_mut(), &mut |batch| batch.rules.retain(&keep));
+        self
+    }
+
+    /// Appends `rules` to the batch of this name, wherever it runs. [`Executor::batches`] has the names.
+    #[must_use]
+    pub fn extend_batch(mut self, name: &str, rules: &[Rule]) -> Self {
+        edit_batches(self.stages_mut(), &mut |batch| {
+            if batch.name() == name {
+                batch.rules.extend_from_slice(rules);
+            }
+        });
+        self
+    }
+
+    /// Sets the limits of a run.
+    #[must_use]
+    pub fn with_budget(mut self, budget: Budget) -> Self {
+        self.options.budget = budget;
+        self
+    }
+
+    /// Whether a run records its [`Run::steps`].
+    #[must_use]
+    pub fn with_trace(mut self, trace: bool) -> Self {
+        self.options.trace = trace;
+        self
+    }
+
+    /// Whether a run counts and times every attempt, for [`Run::stats`]. That slows it several times over.
+    #[must_use]
+    pub fn with_stats(mut self, stats: bool) -> Self {
+        self.options.stats = stats;
+        self.schedule.take();
+        self
+    }
+
+    /// Each batch once, in the order in which they first run.
+    pub fn batches(&self) -> impl Iterator<Item = &Batch> {
+        self.schedule().batches.iter().map(|prepared| &prepared.batch)
+    }
+
+    /// Rewrites a tree. Whatever stops the run, the tree returned is one that the rules derived from it.
+    pub fn run<T: Tree>(&self, tree: &T) -> Run<T> {
+        pass::run(self.schedule(), self.options, tree)
+    }
+
+    fn schedule(&self) -> &Arc<Schedule> {
+        // Attempts can be told apart only while each rule is called by itself.
+        self.schedule.get_or_init(|| Arc::new(Schedule::new(&self.stages, !self.options.stats)))
+    }
+
+    fn stages_mut(&mut self) -> &mut Vec<Stage<Batch>> {
+        self.schedule.take();
+        &mut self.stages
+    }
+}
+
+fn edit_batches(stages: &mut [Stage<Batch>], edit: &mut impl FnMut(&mut Batch)) {
+    for stage in stages {
+        match stage {
+            Stage::Batch(batch) => edit(batch),
+            Stage::Repeat(_, inner) => edit_batches(inner, edit),
+        }
+    }
+}

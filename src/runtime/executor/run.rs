@@ -1,0 +1,157 @@
+//! The limits of a run, and what it returns.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::schedule::Schedule;
+use super::trace::Step;
+use crate::runtime::fault::Fault;
+
+/// How much a run may do. Each limit is an allowance on top of 100 for each node of the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    firings: u64,
+    growth: u64,
+}
+
+impl Default for Budget {
+    /// 100,000 firings, and growth by 100,000 nodes.
+    fn default() -> Self {
+        Self { firings: 100_000, growth: 100_000 }
+    }
+}
+
+impl Budget {
+    const PER_NODE: u64 = 100;
+
+    /// Sets the allowance for how often rules fire.
+    #[must_use]
+    pub fn firings(self, firings: u64) -> Self {
+        Self { firings, ..self }
+    }
+
+    /// Sets the allowance for how many nodes the tree gains.
+    #[must_use]
+    pub fn growth(self, growth: u64) -> Self {
+        Self { growth, ..self }
+    }
+
+    /// The limits on firings and on growth for a tree of this size.
+    pub(super) fn limits(self, size: usize) -> (u64, u64) {
+        let scaled = size as u64 * Self::PER_NODE;
+        // Sizes saturate, so growth past that could not be seen.
+        (self.firings.saturating_add(scaled), self.growth.saturating_add(scaled).min(u64::from(u32::MAX / 2)))
+    }
+}
+
+/// Why a run ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// Every batch ran to its end.
+    Done,
+    /// Every batch ran to its end, but the last round of a `repeat` still changed the tree.
+    #[non_exhaustive]
+    Rounds {
+        /// The rounds allowed.
+        limit: u32,
+        /// The rules that fired last.
+        rules: Vec<String>,
+    },
+    /// Rules brought a node back to an earlier state.
+    #[non_exhaustive]
+    Cycle {
+        /// The rules of the loop.
+        rules: Vec<String>,
+    },
+    /// Rules fired more often than the [`Budget`] allows.
+    #[non_exhaustive]
+    Firings {
+        /// The firings allowed.
+        limit: u64,
+        /// The rules that fired last.
+        rules: Vec<String>,
+    },
+    /// The tree grew more than the [`Budget`] allows.
+    #[non_exhaustive]
+    Growth {
+        /// The growth allowed, in nodes.
+        limit: u64,
+        /// The rules that fired last.
+        rules: Vec<String>,
+    },
+    /// A rule could not finish. It changed nothing.
+    #[non_exhaustive]
+    Failed {
+        /// The rule, or the batch if one of its contexts failed.
+        rule: String,
+        /// What went wrong.
+        fault: Fault,
+    },
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = |rules: &[String]| format!("`{}`", rules.join("`, `"));
+        match self {
+            Self::Done => f.write_str("done"),
+            Self::Rounds { limit, rules } => {
+                write!(f, "the last of {limit} rounds still changed the tree, by {}", names(rules))
+            }
+            Self::Cycle { rules } => write!(f, "rules go round in a cycle: {}", names(rules)),
+            Self::Firings { limit, rules } => {
+                write!(f, "rules reached the limit of {limit} firings; still firing: {}", names(rules))
+            }
+            Self::Growth { limit, rules } => {
+                write!(f, "the tree grew past the limit of {limit} new nodes; still firing: {}", names(rules))
+            }
+            Self::Failed { rule, fault } => write!(f, "`{rule}` failed: {fault}"),
+        }
+    }
+}
+
+/// What one rule did in a run. Attempts and time are zero unless the executor was asked for stats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RuleStats {
+    /// How often it was tried on a node.
+    pub attempts: u64,
+    /// How often it changed one.
+    pub firings: u64,
+    /// The time spent in it.
+    pub time: Duration,
+}
+
+/// The outcome of [`Executor::run`](super::Executor::run).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Run<T> {
+    /// The rewritten tree.
+    pub tree: T,
+    /// Why the run ended.
+    pub stop: Stop,
+    /// Whether a set of facts ran out of room, so that some inferences may be missing. The tree is still correct.
+    pub inference_cut_short: bool,
+    /// Every firing in order, if the executor was asked for a trace.
+    pub steps: Vec<Step<T>>,
+    pub(super) schedule: Arc<Schedule>,
+    /// By counter, and empty if nothing was counted.
+    pub(super) firings: Vec<u64>,
+    pub(super) attempts: Vec<(u64, Duration)>,
+}
+
+impl<T> Run<T> {
+    /// How often each rule changed the tree, in the order of the batches. Rules that never did are left out.
+    pub fn firings(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.stats().map(|(name, stats)| (name, stats.firings)).filter(|(_, firings)| *firings > 0)
+    }
+
+    /// What each rule of the executor did.
+    pub fn stats(&self) -> impl Iterator<Item = (&str, RuleStats)> {
+        self.schedule.counters.iter().enumerate().map(|(counter, name)| {
+            let (attempts, time) = self.attempts.get(counter).copied().unwrap_or_default();
+            (&**name, RuleStats { attempts, firings: self.firings.get(counter).copied().unwrap_or(0), time })
+        })
+    }
+}

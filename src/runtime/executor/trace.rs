@@ -1,0 +1,95 @@
+//! The steps of a run. While a pass is under way no whole tree exists, so it notes each replacement with
+//! its path, and the trees are rebuilt from those afterwards.
+
+use std::any::Any;
+
+use crate::runtime::collections::Str;
+use crate::runtime::rule::Rule;
+use crate::runtime::tree::Tree;
+use crate::runtime::walk::{Mapper, Visitor, Walk, cast_ref, map_fields};
+
+/// One firing of a rule.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step<T> {
+    /// The name of the batch.
+    pub batch: Str,
+    /// How many times that batch had started in the run, this time included.
+    pub iteration: u32,
+    /// The rule that fired.
+    pub rule: Rule,
+    /// The way from the root to the replaced node. Each number counts a node's children of all tree types,
+    /// in field order, from 0.
+    pub path: Vec<u32>,
+    /// The whole tree before the firing.
+    pub before: T,
+    /// The whole tree after it.
+    pub after: T,
+}
+
+impl<T: Tree> Step<T> {
+    /// The replaced node and its replacement, if they are of type `N`.
+    pub fn nodes<N: Tree>(&self) -> Option<(&N, &N)> {
+        Some((node_at(&self.before, &self.path)?, node_at(&self.after, &self.path)?))
+    }
+}
+
+pub(super) struct Note {
+    pub(super) batch: Str,
+    pub(super) iteration: u32,
+    pub(super) rule: Rule,
+    pub(super) path: Vec<u32>,
+    pub(super) replacement: Box<dyn Any>,
+}
+
+pub(super) fn replay<T: Tree>(root: &T, notes: Vec<Note>) -> Vec<Step<T>> {
+    let mut tree = root.clone();
+    let steps = notes.into_iter().map(|Note { batch, iteration, rule, path, replacement }| {
+        let mut replace = Replace { wanted: 0, seen: 0, rest: &path, replacement: &*replacement };
+        let after = replace.node(&tree).unwrap_or_else(|| tree.clone());
+        let before = std::mem::replace(&mut tree, after.clone());
+        Step { batch, iteration, rule, path, before, after }
+    });
+    steps.collect()
+}
+
+struct Replace<'a> {
+    wanted: u32,
+    seen: u32,
+    rest: &'a [u32],
+    replacement: &'a dyn Any,
+}
+
+impl Mapper for Replace<'_> {
+    fn node<T: Tree>(&mut self, node: &T) -> Option<T> {
+        self.seen += 1;
+        if self.seen != self.wanted + 1 {
+            return None;
+        }
+        match self.rest.split_first() {
+            None => self.replacement.downcast_ref().cloned(),
+            Some((&wanted, rest)) => map_fields(node, &mut Replace { wanted, seen: 0, rest, ..*self }),
+        }
+    }
+}
+
+fn node_at<'a, T: Tree, N: Tree>(root: &'a T, path: &[u32]) -> Option<&'a N> {
+    struct Find<'a, 'p, N> {
+        wanted: u32,
+        seen: u32,
+        rest: &'p [u32],
+        found: Option<&'a N>,
+    }
+    impl<'a, N: Tree> Visitor<'a> for Find<'a, '_, N> {
+        fn node<T: Tree>(&mut self, node: &'a T) {
+            self.seen += 1;
+            if self.seen == self.wanted + 1 {
+                self.found = node_at(node, self.rest);
+            }
+        }
+    }
+    let Some((&wanted, rest)) = path.split_first() else { return cast_ref(root) };
+    let mut find = Find { wanted, seen: 0, rest, found: None };
+    root.node().enter(|| root.node().kind().visit(&mut find));
+    find.found
+}

@@ -1,0 +1,64 @@
+//! The ways in which rule code can fail while it runs, and the guards that turn them into values.
+
+use std::cell::Cell;
+use std::fmt;
+
+/// How deep calls of recursive rule functions may nest: ten for each level of the deepest plan.
+const MAX_CALL_DEPTH: u32 = 100_000;
+
+/// Rule code could not finish: its arithmetic overflowed, say, or a function never stopped calling itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::box_collection, reason = "one word keeps every `Result` of generated code small")]
+pub struct Fault(Box<String>);
+
+impl Fault {
+    /// A fault with this message.
+    #[cold]
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(message.into()))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// Runs one step of a recursion, on a new piece of stack if this one is nearly used up.
+#[inline]
+pub fn grow<R>(step: impl FnOnce() -> R) -> R {
+    // Unoptimized generated code has frames of tens of kilobytes.
+    stacker::maybe_grow(384 << 10, 4 << 20, step)
+}
+
+/// Runs the body of a recursive rule function.
+#[inline]
+pub fn descend<R>(function: &str, body: impl FnOnce() -> Result<R, Fault>) -> Result<R, Fault> {
+    thread_local!(static DEPTH: Cell<u32> = const { Cell::new(0) });
+    struct Restore(u32);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            DEPTH.set(self.0);
+        }
+    }
+    let outer = Restore(DEPTH.get());
+    if outer.0 >= MAX_CALL_DEPTH {
+        return Err(Fault::new(format!(
+            "`{function}` recursed past the limit of {MAX_CALL_DEPTH} nested calls"
+        )));
+    }
+    DEPTH.set(outer.0 + 1);
+    grow(body)
+}
+
+/// The result of `left operator right` on `Int`s, which the caller has computed with a `checked_` method.
+#[inline]
+pub fn arithmetic(result: Option<i64>, left: i64, operator: &str, right: i64) -> Result<i64, Fault> {
+    result.ok_or_else(|| {
+        let cause = if right == 0 { "divides by zero" } else { "overflows `Int`" };
+        Fault::new(format!("`{left} {operator} {right}` {cause}"))
+    })
+}

@@ -1,0 +1,14 @@
+//! What compiled and interpreted rules run on: nodes, traversal, fact sets and the batch executor.
+//! Nothing here knows the rule language's syntax, or SQL.
+
+pub(crate) mod collections;
+pub(crate) mod context;
+pub(crate) mod executor;
+pub(crate) mod facts;
+pub(crate) mod fault;
+pub(crate) mod node;
+pub(crate) mod rule;
+pub(crate) mod tree;
+pub(crate) mod walk;
+
+pub(crate) use fault::grow;

@@ -1,0 +1,200 @@
+//! The shared, immutable cell behind every tree.
+
+use std::fmt::{self, Debug};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustc_hash::FxBuildHasher;
+use triomphe::Arc;
+
+use super::collections::{Id, IdSet};
+use super::grow;
+use super::tree::Tree;
+use super::walk::{Visitor, Walk};
+
+/// A recursion over a tree no deeper than this fits in the stack that [`grow`] guarantees.
+const SHALLOW: u32 = 12;
+
+/// The variants of a tree, with their fields.
+pub trait Kind: Walk + Eq + Hash + Debug + 'static {
+    /// A slot for each property of the tree.
+    type Cache: Default;
+
+    /// The variant's number among those of all trees in the program.
+    fn number(&self) -> u32;
+}
+
+/// The bit that stands for a variant in a set of kinds. Variants may share one: the sets only rule out.
+#[inline]
+pub const fn kind_bit(number: u32) -> u64 {
+    1 << (number % u64::BITS)
+}
+
+/// What a node knows about everything below it.
+#[derive(Clone, Copy)]
+struct Summary {
+    kinds: u64,
+    size: u32,
+    depth: u32,
+    id_limit: u32,
+}
+
+impl Visitor<'_> for Summary {
+    #[inline]
+    fn node<T: Tree>(&mut self, node: &T) {
+        let child = &node.node().0.summary;
+        self.kinds |= child.kinds;
+        self.size = self.size.saturating_add(child.size);
+        self.depth = self.depth.max(child.depth + 1);
+        self.id_limit = self.id_limit.max(child.id_limit);
+    }
+
+    #[inline]
+    fn id<I: Id>(&mut self, id: I) {
+        self.id_limit = self.id_limit.max(id.number().saturating_add(1));
+    }
+
+    #[inline]
+    fn ids<I: Id>(&mut self, ids: &IdSet<I>) {
+        if let Some(last) = ids.last() {
+            self.id(last);
+        }
+    }
+}
+
+#[repr(C)] // what a pass reads of a node it skips stays in one cache line
+struct Cell<K: Kind> {
+    finished: AtomicU64,
+    summary: Summary,
+    hash: u64,
+    kind: ManuallyDrop<K>,
+    cache: ManuallyDrop<K::Cache>,
+}
+
+impl<K: Kind> Drop for Cell<K> {
+    fn drop(&mut self) {
+        let deep = self.summary.depth > SHALLOW;
+        // SAFETY: the cell is being dropped, and nothing else drops or later reads these two fields.
+        let mut release = || unsafe {
+            ManuallyDrop::drop(&mut self.cache);
+            ManuallyDrop::drop(&mut self.kind);
+        };
+        if deep { grow(release) } else { release() }
+    }
+}
+
+/// A counted pointer to a variant, its summary and its cached properties.
+pub struct Node<K: Kind>(Arc<Cell<K>>);
+
+impl<K: Kind> Node<K> {
+    /// A node with no properties filled in.
+    #[inline]
+    pub fn new(kind: K) -> Self {
+        let mut summary = Summary { kinds: kind_bit(kind.number()), size: 1, depth: 1, id_limit: 0 };
+        kind.visit(&mut summary);
+        Self(Arc::new(Cell {
+            finished: AtomicU64::new(0),
+            summary,
+            hash: FxBuildHasher.hash_one(&kind),
+            kind: ManuallyDrop::new(kind),
+            cache: ManuallyDrop::default(),
+        }))
+    }
+
+    /// The variant.
+    #[inline]
+    pub fn kind(&self) -> &K {
+        &self.0.kind
+    }
+
+    /// The cached properties.
+    #[inline]
+    pub fn cache(&self) -> &K::Cache {
+        &self.0.cache
+    }
+
+    /// The cached properties, while the node is new and has no second owner.
+    #[inline]
+    pub fn cache_mut(&mut self) -> Option<&mut K::Cache> {
+        Arc::get_mut(&mut self.0).map(|cell| &mut *cell.cache)
+    }
+
+    /// The bits of the node's own kind and of all below it.
+    #[inline]
+    pub fn kinds(&self) -> u64 {
+        self.0.summary.kinds
+    }
+
+    /// Identifies the allocation for as long as it lives.
+    #[inline]
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    #[inline]
+    pub(crate) fn size(&self) -> u32 {
+        self.0.summary.size
+    }
+
+    #[inline]
+    pub(crate) fn depth(&self) -> u32 {
+        self.0.summary.depth
+    }
+
+    /// One more than the highest id in the tree.
+    pub(crate) fn id_limit(&self) -> u32 {
+        self.0.summary.id_limit
+    }
+
+    /// The executor's note of which batches are done with this subtree.
+    #[inline]
+    pub(crate) fn finished(&self) -> u64 {
+        self.0.finished.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn set_finished(&self, mark: u64) {
+        self.0.finished.store(mark, Ordering::Relaxed);
+    }
+
+    /// Runs a step of a recursion into this node's children, with stack to spare.
+    #[inline]
+    pub(crate) fn enter<R>(&self, step: impl FnOnce() -> R) -> R {
+        if self.depth() > SHALLOW { grow(step) } else { step() }
+    }
+
+    #[inline(never)]
+    fn equal_fields(&self, other: &Self) -> bool {
+        self.enter(|| self.kind() == other.kind())
+    }
+}
+
+impl<K: Kind> Clone for Node<K> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<K: Kind> PartialEq for Node<K> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.0.hash == other.0.hash && self.equal_fields(other))
+    }
+}
+
+impl<K: Kind> Eq for Node<K> {}
+
+impl<K: Kind> Hash for Node<K> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+impl<K: Kind> Debug for Node<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        grow(|| self.kind().fmt(f))
+    }
+}

@@ -1,0 +1,126 @@
+//! A rule as the executor sees it, whether compiled, interpreted or written by hand.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::collections::Str;
+use super::context::{Context, Scope};
+use super::fault::Fault;
+use super::tree::Tree;
+
+pub(crate) type Body<T> = Box<dyn Fn(&T, &Scope) -> Result<Option<T>, Fault> + Send + Sync>;
+
+/// Up to 64 compiled rules as one `match`. It tries those whose bit is set, in order, and returns the
+/// position of the first that changes the node, with its result.
+pub type Fused<T> = fn(&T, u64, &Scope) -> Option<(u32, Result<T, Fault>)>;
+
+/// What is known about a rule without running it.
+#[derive(Clone, Debug)]
+pub struct RuleInfo {
+    /// Tells the rule from every other, of the same name or not.
+    pub key: u64,
+    /// Its name.
+    pub name: Str,
+    /// The file that defines it.
+    pub file: Str,
+    /// The line of that file, counted from 1.
+    pub line: u32,
+    /// Whether it is marked `early`.
+    pub early: bool,
+    /// The kind bits of the nodes that it can match.
+    pub roots: u64,
+    /// The kind bits that every match holds.
+    pub needs: u64,
+}
+
+/// A compiled rule's place in a fused function.
+#[derive(Clone)]
+pub(crate) struct Fusion {
+    pub(crate) key: u64,
+    pub(crate) position: u32,
+    /// A [`Fused`].
+    pub(crate) function: Arc<dyn Any + Send + Sync>,
+}
+
+/// A rewrite of the nodes of one tree type.
+///
+/// A compiled pack has a function that returns each of its `pub` rules. [`Rule::new`] makes one from a closure.
+#[derive(Clone)]
+pub struct Rule {
+    pub(crate) info: RuleInfo,
+    pub(crate) tree: TypeId,
+    /// A [`Body`].
+    pub(crate) body: Arc<dyn Any + Send + Sync>,
+    pub(crate) contexts: Vec<Context>,
+    pub(crate) fusion: Option<Fusion>,
+}
+
+impl Rule {
+    /// A rule written in Rust. `rewrite` returns a node's replacement, or `None` to keep it.
+    ///
+    /// Within one run it should give the same answer for the same node: a subtree that a batch has
+    /// finished is not offered again.
+    #[track_caller]
+    pub fn new<T: Tree>(name: &str, rewrite: impl Fn(&T) -> Option<T> + Send + Sync + 'static) -> Self {
+        let caller = std::panic::Location::caller();
+        let (file, line) = (caller.file().into(), caller.line());
+        let info =
+            RuleInfo { key: unique_key(), name: name.into(), file, line, early: false, roots: !0, needs: 0 };
+        Self::from_parts(info, Vec::new(), move |node, _| Ok(rewrite(node)))
+    }
+
+    #[doc(hidden)]
+    pub fn from_parts<T: Tree>(
+        info: RuleInfo,
+        contexts: Vec<Context>,
+        body: impl Fn(&T, &Scope) -> Result<Option<T>, Fault> + Send + Sync + 'static,
+    ) -> Self {
+        let body: Body<T> = Box::new(body);
+        Self { info, tree: TypeId::of::<T>(), body: Arc::new(body), contexts, fusion: None }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn fused<T: Tree>(self, key: u64, position: u32, function: Fused<T>) -> Self {
+        Self { fusion: Some(Fusion { key, position, function: Arc::new(function) }), ..self }
+    }
+
+    /// The rule's name.
+    pub fn name(&self) -> &str {
+        &self.info.name
+    }
+
+    /// The file and line that define the rule.
+    pub fn location(&self) -> (&str, u32) {
+        (&self.info.file, self.info.line)
+    }
+
+    /// Whether the rule is marked `early`: it may evaluate part of its input on more rows than before.
+    pub fn is_early(&self) -> bool {
+        self.info.early
+    }
+}
+
+impl fmt::Debug for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Rule").field(&self.info.name).finish()
+    }
+}
+
+/// A key for a rule or context made at run time. Compiled ones have hashes, with the top bit set.
+pub(crate) fn unique_key() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+/// What a fused function makes of one rule's answer: `None` to go on to the next rule.
+#[inline]
+pub fn firing<T: Tree>(node: &T, answer: Result<Option<T>, Fault>) -> Option<Result<T, Fault>> {
+    match answer {
+        Ok(None) => None,
+        Ok(Some(new)) => (new != *node).then_some(Ok(new)),
+        Err(fault) => Some(Err(fault)),
+    }
+}

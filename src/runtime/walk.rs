@@ -1,0 +1,248 @@
+//! Traversal that crosses tree types. Generated code says where a value's nodes and ids are; the visitors
+//! and mappers here pick out one type among them. The type tests fold away at compile time.
+
+use std::any::Any;
+use std::ops::ControlFlow;
+
+use smallvec::SmallVec;
+
+use super::collections::{Id, IdSet};
+use super::fault::Fault;
+use super::tree::Tree;
+
+/// A value that holds nodes or ids. Neither method looks inside a node.
+pub trait Walk: Sized {
+    /// Shows each to the visitor, in field order.
+    fn visit<'a>(&'a self, visitor: &mut impl Visitor<'a>);
+
+    /// The value with the mapper's replacements, or `None` if it made none.
+    fn map(&self, mapper: &mut impl Mapper) -> Option<Self>;
+}
+
+/// Is shown nodes and ids.
+pub trait Visitor<'a> {
+    /// Sees a node.
+    fn node<T: Tree>(&mut self, node: &'a T);
+
+    /// Sees an id.
+    #[inline]
+    fn id<I: Id>(&mut self, _id: I) {}
+
+    /// Sees a set of ids.
+    #[inline]
+    fn ids<I: Id>(&mut self, _ids: &IdSet<I>) {}
+}
+
+/// Replaces nodes and ids. `None` keeps one.
+pub trait Mapper {
+    /// Replaces a node.
+    fn node<T: Tree>(&mut self, node: &T) -> Option<T>;
+
+    /// Replaces an id.
+    #[inline]
+    fn id<I: Id>(&mut self, _id: I) -> Option<I> {
+        None
+    }
+
+    /// Replaces members of a set of ids.
+    #[inline]
+    fn ids<I: Id>(&mut self, _ids: &IdSet<I>) -> Option<IdSet<I>> {
+        None
+    }
+}
+
+/// Whether parents or children come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Parents first.
+    TopDown,
+    /// Children first.
+    BottomUp,
+}
+
+#[inline]
+pub(crate) fn cast_ref<A: 'static, B: 'static>(value: &A) -> Option<&B> {
+    (value as &dyn Any).downcast_ref()
+}
+
+#[inline]
+pub(crate) fn cast<A: 'static, B: 'static>(mut value: Option<A>) -> Option<B> {
+    (&mut value as &mut dyn Any).downcast_mut::<Option<B>>().and_then(Option::take)
+}
+
+/// The node with its children and ids replaced.
+#[inline]
+pub fn map_fields<T: Tree>(node: &T, mapper: &mut impl Mapper) -> Option<T> {
+    node.node().enter(|| node.node().kind().map(mapper).map(T::new))
+}
+
+#[inline]
+fn visit_fields<'a, T: Tree>(node: &'a T, visitor: &mut impl Visitor<'a>) {
+    node.node().enter(|| node.node().kind().visit(visitor));
+}
+
+/// The nodes of type `C` in the node's own fields.
+#[inline]
+pub fn children<T: Tree, C: Tree>(node: &T) -> SmallVec<[&C; 8]> {
+    struct Children<'a, 'b, C>(&'b mut SmallVec<[&'a C; 8]>);
+    impl<'a, C: Tree> Visitor<'a> for Children<'a, '_, C> {
+        #[inline]
+        fn node<T: Tree>(&mut self, node: &'a T) {
+            if let Some(child) = cast_ref(node) {
+                self.0.push(child);
+            }
+        }
+    }
+    let mut found = SmallVec::new();
+    node.node().kind().visit(&mut Children(&mut found));
+    found
+}
+
+/// The node with its children of the same type replaced.
+pub fn map_children<C: Tree>(node: &C, replace: &mut dyn FnMut(&C) -> Option<C>) -> Option<C> {
+    struct Children<'f, C>(&'f mut dyn FnMut(&C) -> Option<C>);
+    impl<C: Tree> Mapper for Children<'_, C> {
+        #[inline]
+        fn node<T: Tree>(&mut self, node: &T) -> Option<T> {
+            cast((self.0)(cast_ref(node)?))
+        }
+    }
+    map_fields(node, &mut Children(replace))
+}
+
+pub(crate) fn for_each<'a, R: Tree, T: Tree>(root: &'a R, see: &mut dyn FnMut(&'a T)) {
+    struct Each<'a, 'f, T>(&'f mut dyn FnMut(&'a T));
+    impl<'a, T: Tree> Visitor<'a> for Each<'a, '_, T> {
+        fn node<N: Tree>(&mut self, node: &'a N) {
+            if let Some(node) = cast_ref(node) {
+                (self.0)(node);
+            }
+            visit_fields(node, self);
+        }
+    }
+    Each(see).node(root);
+}
+
+pub(crate) fn rewrite<R: Tree, T: Tree>(
+    root: &R,
+    order: Order,
+    replace: &mut dyn FnMut(&T) -> Option<T>,
+) -> R {
+    struct Rewrite<'f, T>(Order, &'f mut dyn FnMut(&T) -> Option<T>);
+    impl<T: Tree> Rewrite<'_, T> {
+        fn offer<N: Tree>(&mut self, node: &N) -> Option<N> {
+            cast((self.1)(cast_ref(node)?)).filter(|new| new != node)
+        }
+    }
+    impl<T: Tree> Mapper for Rewrite<'_, T> {
+        fn node<N: Tree>(&mut self, node: &N) -> Option<N> {
+            if self.0 == Order::TopDown {
+                let new = self.offer(node);
+                map_fields(new.as_ref().unwrap_or(node), self).or(new)
+            } else {
+                let new = map_fields(node, self);
+                self.offer(new.as_ref().unwrap_or(node)).or(new)
+            }
+        }
+    }
+    Rewrite(order, replace).node(root).unwrap_or_else(|| root.clone())
+}
+
+/// The language's `transform`, over nodes or ids of type `T`. It does not enter a replacement.
+pub struct Transform<'f, T> {
+    kinds: u64,
+    replace: &'f mut dyn FnMut(&T) -> Result<Option<T>, Fault>,
+    outcome: Result<(), Fault>,
+}
+
+impl<'f, T: 'static> Transform<'f, T> {
+    /// Subtrees with none of `kinds` are skipped.
+    #[inline]
+    pub fn new(kinds: u64, replace: &'f mut dyn FnMut(&T) -> Result<Option<T>, Fault>) -> Self {
+        Self { kinds, replace, outcome: Ok(()) }
+    }
+
+    /// The fault that ended the walk, if any.
+    #[inline]
+    pub fn finish(self) -> Result<(), Fault> {
+        self.outcome
+    }
+
+    #[inline]
+    fn offer<V: 'static>(&mut self, value: &V) -> Option<V> {
+        let value = cast_ref(value).filter(|_| self.kinds != 0)?;
+        cast((self.replace)(value).unwrap_or_else(|fault| {
+            (self.kinds, self.outcome) = (0, Err(fault));
+            None
+        }))
+    }
+}
+
+impl<T: 'static> Mapper for Transform<'_, T> {
+    fn node<N: Tree>(&mut self, node: &N) -> Option<N> {
+        if node.node().kinds() & self.kinds == 0 {
+            return None;
+        }
+        self.offer(node).or_else(|| map_fields(node, self))
+    }
+
+    #[inline]
+    fn id<I: Id>(&mut self, id: I) -> Option<I> {
+        self.offer(&id)
+    }
+
+    fn ids<I: Id>(&mut self, ids: &IdSet<I>) -> Option<IdSet<I>> {
+        cast_ref::<_, T>(&I::from_number(0))?;
+        Some(ids.iter().map(|id| self.offer(&id).unwrap_or(id)).collect()).filter(|new| new != ids)
+    }
+}
+
+/// The language's `collect`, over nodes or ids of type `T`, parents first.
+pub struct Collect<'f, T> {
+    kinds: u64,
+    see: &'f mut dyn FnMut(&T) -> Result<(), Fault>,
+    outcome: ControlFlow<Fault>,
+}
+
+impl<'f, T: 'static> Collect<'f, T> {
+    /// Subtrees with none of `kinds` are skipped.
+    #[inline]
+    pub fn new(kinds: u64, see: &'f mut dyn FnMut(&T) -> Result<(), Fault>) -> Self {
+        Self { kinds, see, outcome: ControlFlow::Continue(()) }
+    }
+
+    /// The fault that ended the walk, if any.
+    #[inline]
+    pub fn finish(self) -> Result<(), Fault> {
+        self.outcome.break_value().map_or(Ok(()), Err)
+    }
+
+    #[inline]
+    fn offer<V: 'static>(&mut self, value: &V) {
+        if let Some(value) = cast_ref(value).filter(|_| self.kinds != 0)
+            && let Err(fault) = (self.see)(value)
+        {
+            (self.kinds, self.outcome) = (0, ControlFlow::Break(fault));
+        }
+    }
+}
+
+impl<'a, T: 'static> Visitor<'a> for Collect<'_, T> {
+    fn node<N: Tree>(&mut self, node: &'a N) {
+        if node.node().kinds() & self.kinds != 0 {
+            self.offer(node);
+            visit_fields(node, self);
+        }
+    }
+
+    #[inline]
+    fn id<I: Id>(&mut self, id: I) {
+        self.offer(&id);
+    }
+
+    fn ids<I: Id>(&mut self, ids: &IdSet<I>) {
+        if cast_ref::<_, T>(&I::from_number(0)).is_some() {
+            ids.iter().for_each(|id| self.offer(&id));
+        }
+    }
+}

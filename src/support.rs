@@ -1,0 +1,34 @@
+//! What generated code calls. None of it is public interface.
+
+pub use std::borrow::Cow;
+pub use std::sync::OnceLock;
+
+pub use smallvec::SmallVec;
+
+pub use crate::runtime::collections::{Builder, Id, IdSet, List, Map, Set, Str};
+pub use crate::runtime::context::{Context, Scope};
+pub use crate::runtime::executor::{Batch, Executor};
+pub use crate::runtime::facts::{Derived, Facts, Premises, Theory};
+pub use crate::runtime::fault::{Fault, arithmetic, descend, grow};
+pub use crate::runtime::node::{Kind, Node, kind_bit};
+pub use crate::runtime::rule::{Rule, RuleInfo, firing};
+pub use crate::runtime::tree::Tree;
+pub use crate::runtime::walk::{
+    Collect, Mapper, Transform, Visitor, Walk, children, map_children, map_fields,
+};
+
+/// A property's value, computed if its slot is still empty.
+#[inline]
+pub fn cached<V>(slot: &OnceLock<V>, compute: impl FnOnce() -> Result<V, Fault>) -> Result<&V, Fault> {
+    match slot.get() {
+        Some(value) => Ok(value),
+        // Computed outside the lock: a property that asks for itself must fail, not wait.
+        None => compute().map(|value| slot.get_or_init(|| value)),
+    }
+}
+
+/// The element at an index that counts from 0.
+#[inline]
+pub fn element<T>(items: &[T], index: i64) -> Option<&T> {
+    items.get(usize::try_from(index).ok()?)
+}

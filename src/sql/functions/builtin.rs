@@ -1,0 +1,213 @@
+//! How a built-in function is described.
+//!
+//! An entry starts from the cautious side of every flag that could license a wrong rewrite, except that a
+//! scalar function is deterministic and gives NULL for a NULL argument unless it says otherwise.
+
+use std::ops::Index;
+
+use super::Syntax;
+use super::signature::Types;
+use crate::sql::{Argument, DataType, Datum, EvalError, Value};
+
+pub(super) type Outcome = Result<Datum, EvalError>;
+
+/// The arguments of one call of a scalar function.
+pub(super) struct Call<'a> {
+    pub args: &'a [Value],
+    pub result: &'a DataType,
+}
+
+impl Call<'_> {
+    pub fn type_of(&self, position: usize) -> &DataType {
+        self.args.get(position).map_or(&DataType::Null, Value::data_type)
+    }
+
+    /// An optional argument.
+    pub fn get(&self, position: usize) -> Option<&Datum> {
+        self.args.get(position).map(Value::datum)
+    }
+
+    pub fn int_or(&self, position: usize, default: i64) -> Result<i64, EvalError> {
+        self.get(position).map_or(Ok(default), Datum::int)
+    }
+
+    pub fn str_or<'s>(&'s self, position: usize, default: &'s str) -> Result<&'s str, EvalError> {
+        self.get(position).map_or(Ok(default), Datum::str)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Datum> {
+        self.args.iter().map(Value::datum)
+    }
+}
+
+impl Index<usize> for Call<'_> {
+    type Output = Datum;
+
+    fn index(&self, position: usize) -> &Datum {
+        self.get(position).unwrap_or(&Datum::Null)
+    }
+}
+
+/// The rows that an aggregate function combines.
+pub(crate) struct Group<'a> {
+    /// The arguments in each row.
+    pub rows: &'a [&'a [Datum]],
+    pub types: &'a [DataType],
+    pub result: &'a DataType,
+}
+
+/// A window function that is no aggregate. The evaluator gives each its meaning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WindowFunction {
+    RowNumber,
+    Rank,
+    DenseRank,
+    PercentRank,
+    CumeDist,
+    Ntile,
+    Lag,
+    Lead,
+    NthValue,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Body {
+    Scalar(fn(&Call) -> Outcome),
+    /// Reads the time at which the query started, in microseconds.
+    Clock(fn(i64) -> Datum),
+    Random(fn(&mut fastrand::Rng) -> Datum),
+    Aggregate(fn(&Group) -> Outcome),
+    Window(WindowFunction),
+}
+
+/// When something can happen in a call.
+#[derive(Clone, Copy)]
+pub(super) enum When {
+    Never,
+    Possibly,
+    If(fn(&[Argument]) -> bool),
+}
+
+impl When {
+    pub fn holds(self, args: &[Argument]) -> bool {
+        match self {
+            Self::Never => false,
+            Self::Possibly => true,
+            Self::If(test) => test(args),
+        }
+    }
+}
+
+pub(super) struct Builtin {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub types: Types,
+    pub body: Body,
+    pub syntax: Syntax,
+    pub raises: When,
+    /// When the result is NULL though no argument is.
+    pub gives_null: When,
+    /// A scalar function gives NULL, and an aggregate skips the row, if an argument is NULL.
+    pub strict: bool,
+    pub always_non_null: bool,
+    pub ignores_duplicates: bool,
+    pub depends_on_order: bool,
+}
+
+impl Builtin {
+    pub const fn new(name: &'static str, types: Types, body: Body) -> Self {
+        Self {
+            name,
+            aliases: &[],
+            types,
+            body,
+            syntax: Syntax::Call,
+            raises: When::Possibly,
+            gives_null: When::Possibly,
+            strict: matches!(body, Body::Scalar(_) | Body::Aggregate(_)),
+            always_non_null: false,
+            ignores_duplicates: false,
+            depends_on_order: false,
+        }
+    }
+
+    pub const fn also(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    pub const fn written(self, syntax: Syntax) -> Self {
+        Self { syntax, ..self }
+    }
+
+    /// Has a value for all arguments that are not NULL.
+    pub const fn total(self) -> Self {
+        self.never_raises().never_null()
+    }
+
+    pub const fn never_raises(self) -> Self {
+        Self { raises: When::Never, ..self }
+    }
+
+    pub const fn raises_if(self, test: fn(&[Argument]) -> bool) -> Self {
+        Self { raises: When::If(test), ..self }
+    }
+
+    /// Is not NULL unless an argument is.
+    pub const fn never_null(self) -> Self {
+        Self { gives_null: When::Never, ..self }
+    }
+
+    pub const fn null_if(self, test: fn(&[Argument]) -> bool) -> Self {
+        Self { gives_null: When::If(test), ..self }
+    }
+
+    /// Is called with NULL arguments too.
+    pub const fn sees_nulls(self) -> Self {
+        Self { strict: false, ..self }
+    }
+
+    pub const fn always_non_null(self) -> Self {
+        Self { always_non_null: true, ..self.never_null() }
+    }
+
+    pub const fn ignores_duplicates(self) -> Self {
+        Self { ignores_duplicates: true, ..self }
+    }
+
+    pub const fn depends_on_order(self) -> Self {
+        Self { depends_on_order: true, ..self }
+    }
+}
+
+pub(super) const fn scalar(name: &'static str, types: Types, body: fn(&Call) -> Outcome) -> Builtin {
+    Builtin::new(name, types, Body::Scalar(body))
+}
+
+pub(super) const fn aggregate(name: &'static str, types: Types, body: fn(&Group) -> Outcome) -> Builtin {
+    Builtin::new(name, types, Body::Aggregate(body))
+}
+
+/// The value of a constant argument.
+pub(super) fn constant(args: &[Argument], position: usize) -> Option<&Datum> {
+    args.get(position)?.value().map(Value::datum)
+}
+
+/// Whether an argument is absent, or a constant that passes the test.
+pub(super) fn absent_or(args: &[Argument], position: usize, test: impl Fn(&Datum) -> bool) -> bool {
+    position >= args.len() || constant(args, position).is_some_and(test)
+}
+
+/// Whether the first argument has a type that passes the test.
+pub(super) fn first_is(args: &[Argument], test: impl Fn(&DataType) -> bool) -> bool {
+    args.first().is_some_and(|first| test(first.data_type()))
+}
+
+/// Refuses to build a string or an array so large that it could exhaust memory.
+pub(super) fn check_size(size: u128) -> Result<usize, EvalError> {
+    const MAX_SIZE: u128 = 1 << 20;
+    if size <= MAX_SIZE {
+        Ok(size as usize)
+    } else {
+        Err(EvalError::over_limit(MAX_SIZE, "items in one value"))
+    }
+}

@@ -56,6 +56,13 @@ pub(crate) struct Group<'a> {
     pub result: &'a DataType,
 }
 
+impl<'a> Group<'a> {
+    /// One argument's value in each row, or nothing if the call has no such argument.
+    pub(super) fn column(&self, position: usize) -> impl Iterator<Item = &'a Datum> + use<'a> {
+        self.rows.iter().filter_map(move |row| row.get(position))
+    }
+}
+
 /// A window function that is no aggregate. The evaluator gives each its meaning.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum WindowFunction {
@@ -73,6 +80,8 @@ pub(crate) enum WindowFunction {
 #[derive(Clone, Copy)]
 pub(super) enum Body {
     Scalar(fn(&Call) -> Outcome),
+    /// A deterministic scalar function that has no implementation.
+    NotEvaluated,
     /// Reads the time at which the query started, in microseconds.
     Clock(fn(i64) -> Datum),
     Random(fn(&mut fastrand::Rng) -> Datum),
@@ -124,7 +133,7 @@ impl Builtin {
             syntax: Syntax::Call,
             raises: When::Possibly,
             gives_null: When::Possibly,
-            strict: matches!(body, Body::Scalar(_) | Body::Aggregate(_)),
+            strict: matches!(body, Body::Scalar(_) | Body::NotEvaluated | Body::Aggregate(_)),
             always_non_null: false,
             ignores_duplicates: false,
             depends_on_order: false,

@@ -6,7 +6,19 @@ use rustc_hash::FxHashMap;
 
 use super::builtin::Builtin;
 
-static TOPICS: &[&[Builtin]] = &[];
+static TOPICS: &[&[Builtin]] = &[
+    super::numeric::FUNCTIONS,
+    super::math::FUNCTIONS,
+    super::string::FUNCTIONS,
+    super::regexp::FUNCTIONS,
+    super::temporal::FUNCTIONS,
+    super::date::FUNCTIONS,
+    super::date_pattern::FUNCTIONS,
+    super::collection::FUNCTIONS,
+    super::other::FUNCTIONS,
+    super::aggregate::FUNCTIONS,
+    super::statistics::FUNCTIONS,
+];
 
 pub(super) fn all() -> impl Iterator<Item = &'static Builtin> {
     TOPICS.iter().copied().flatten()

@@ -217,7 +217,7 @@ impl Function {
     /// Whether this is a scalar function whose result is NULL whenever an argument is.
     pub fn propagates_null(&self) -> bool {
         self.either(
-            |builtin| builtin.strict && matches!(builtin.body, Body::Scalar(_)),
+            |builtin| builtin.strict && self.kind() == FunctionKind::Scalar,
             |user| user.promises.propagates_null,
         )
     }
@@ -253,7 +253,7 @@ impl Function {
         self.kind() == FunctionKind::Aggregate && self.as_builtin().is_some_and(|builtin| builtin.strict)
     }
 
-    /// What an aggregate with this type of result gives for no rows.
+    /// What an aggregate with this type of result gives for no rows. Where it is `Unknown`, so is that.
     pub fn value_on_empty(&self, result: &DataType) -> Value {
         let datum = self.aggregate(&Group { rows: &[], types: &[], result });
         Value::new(result.clone(), datum.unwrap_or_default())
@@ -277,7 +277,7 @@ impl Function {
         match (&self.0, self.body()) {
             (Entry::User(user), _) => user.call(args, result),
             (_, Some(Body::Scalar(body))) => Ok(Value::new(result.clone(), body(&Call { args, result })?)),
-            _ => Err(EvalError::unsupported(format_args!("`{self}` as a constant"))),
+            _ => Err(EvalError::unsupported(format_args!("`{self}`"))),
         }
     }
 

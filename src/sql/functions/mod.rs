@@ -1,11 +1,24 @@
 //! The function catalogue: for each function its types, what the optimizer may assume, and its meaning.
 
+mod aggregate;
 mod builtin;
 mod catalogue;
+mod collection;
+mod date;
+mod date_pattern;
 mod frame;
 mod function;
+mod math;
+mod numeric;
+mod other;
+mod regexp;
 mod signature;
+mod statistics;
+mod string;
+mod temporal;
 
+pub(crate) use builtin::{Group, WindowFunction};
+pub(crate) use collection::look_up;
 pub use frame::{Frame, FrameBound, FrameUnits};
 pub use function::{Function, FunctionBuilder, FunctionKind, Syntax};
 pub use signature::Signature;

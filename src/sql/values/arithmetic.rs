@@ -51,7 +51,7 @@ fn unbounded_decimal(op: Arithmetic, (p1, s1): (u8, u8), (p2, s2): (u8, u8)) -> 
 
 /// Whether `left op right` raises for some values of the operands that are not constants.
 pub(crate) fn arithmetic_can_raise(op: Arithmetic, left: &Argument, right: &Argument) -> bool {
-    if op == Arithmetic::Divide && right.value().is_none_or(|divisor| is_zero(divisor.datum())) {
+    if op == Arithmetic::Divide && right.value().is_none_or(|divisor| divisor.datum().is_zero()) {
         return true;
     }
     match (left.data_type(), right.data_type()) {
@@ -80,10 +80,6 @@ pub(crate) fn negation_can_raise(operand: &DataType) -> bool {
     !operand.is_floating() && !operand.is_decimal()
 }
 
-fn is_zero(number: &Datum) -> bool {
-    matches!(number, Datum::Int(0) | Datum::Decimal(0) | Datum::Float(0.0))
-}
-
 /// A value of an integer, date, timestamp or interval type, or an overflow error.
 pub(crate) fn checked_integer(number: i128, data_type: &DataType) -> Result<Datum, EvalError> {
     let (least, greatest) = match data_type {
@@ -99,7 +95,7 @@ pub(crate) fn checked_integer(number: i128, data_type: &DataType) -> Result<Datu
 pub(super) fn apply(op: Arithmetic, left: &Value, right: &Value, to: &DataType) -> Result<Datum, EvalError> {
     match (left.datum(), right.datum()) {
         (Datum::Null, _) | (_, Datum::Null) => Ok(Datum::Null),
-        (_, divisor) if op == Arithmetic::Divide && is_zero(divisor) => Err(EvalError::divide_by_zero()),
+        (_, divisor) if op == Arithmetic::Divide && divisor.is_zero() => Err(EvalError::divide_by_zero()),
         (&Datum::Int(a), &Datum::Int(b)) => integers(op, a.into(), b.into(), to),
         (&Datum::Float(a), &Datum::Float(b)) => Ok(floats(op, a, b, to)),
         (&Datum::Decimal(a), &Datum::Decimal(b)) => decimals(

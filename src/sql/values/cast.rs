@@ -31,7 +31,7 @@ pub(crate) fn cast(
         }),
     };
     match converted {
-        Err(error) if on_failure == OnFailure::Null && !error.is_inconclusive() => Ok(Datum::Null),
+        Err(error) if on_failure == OnFailure::Null => error.into_null(),
         other => other,
     }
 }

@@ -119,7 +119,7 @@ pub(super) fn format_fraction(micros: i64) -> String {
 }
 
 /// A number written with `lengths` digits and nothing else.
-pub(super) fn parse_digits(text: &str, lengths: std::ops::RangeInclusive<usize>) -> Option<i64> {
+pub(crate) fn parse_digits(text: &str, lengths: std::ops::RangeInclusive<usize>) -> Option<i64> {
     let valid = lengths.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
     valid.then(|| text.parse().ok())?
 }

@@ -82,6 +82,10 @@ impl Datum {
         matches!(self, Self::Boolean(true))
     }
 
+    pub(crate) fn is_zero(&self) -> bool {
+        matches!(self, Self::Int(0) | Self::Decimal(0) | Self::Float(0.0))
+    }
+
     pub(crate) fn int(&self) -> Result<i64, EvalError> {
         if let Self::Int(number) = self { Ok(*number) } else { Err(EvalError::ill_typed()) }
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::Datum;
+
 /// An error raised by evaluation, under the name that Spark gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EvalError {
@@ -31,6 +33,11 @@ impl EvalError {
     /// Whether the evaluator gave up, so that nothing is known of what Spark would do.
     pub fn is_inconclusive(&self) -> bool {
         matches!(self.class, Self::UNSUPPORTED | Self::OVER_BUDGET)
+    }
+
+    /// What `try_cast` and the other `try_` functions make of an error.
+    pub(crate) fn into_null(self) -> Result<Datum, Self> {
+        if self.is_inconclusive() { Err(self) } else { Ok(Datum::Null) }
     }
 
     pub(crate) fn unsupported(what: impl fmt::Display) -> Self {

@@ -27,7 +27,7 @@ pub(super) fn qualifier(first: IntervalUnit, last: IntervalUnit) -> String {
     if first == last { first.to_string() } else { format!("{first} TO {last}") }
 }
 
-fn units(first: IntervalUnit, last: IntervalUnit) -> impl Iterator<Item = IntervalUnit> {
+pub(crate) fn units(first: IntervalUnit, last: IntervalUnit) -> impl Iterator<Item = IntervalUnit> {
     [Year, Month, Day, Hour, Minute, Second].into_iter().filter(move |unit| (first..=last).contains(unit))
 }
 

@@ -13,6 +13,7 @@ pub use runtime::facts::Facts;
 pub use runtime::fault::Fault;
 pub use runtime::rule::Rule;
 pub use runtime::tree::Tree;
+pub use treewright_macros::rules;
 
 #[cfg(feature = "sql")]
 pub mod sql;

@@ -10,12 +10,22 @@ pub use crate::runtime::context::{Context, Scope};
 pub use crate::runtime::executor::{Batch, Executor};
 pub use crate::runtime::facts::{Derived, Facts, Premises, Theory};
 pub use crate::runtime::fault::{Fault, arithmetic, descend, grow};
-pub use crate::runtime::node::{Kind, Node, kind_bit};
+pub use crate::runtime::memo::memoized;
+pub use crate::runtime::node::{Kind, Node};
 pub use crate::runtime::rule::{Rule, RuleInfo, firing};
 pub use crate::runtime::tree::Tree;
 pub use crate::runtime::walk::{
     Collect, Mapper, Transform, Visitor, Walk, children, map_children, map_fields,
 };
+
+/// What rule code that can fail returns.
+pub type Outcome<T> = Result<T, Fault>;
+
+/// Stands where the rule checker has proved that control never comes.
+#[cold]
+pub fn checked_elsewhere() -> ! {
+    unreachable!("the rule checker accepted a match that misses a value")
+}
 
 /// A property's value, computed if its slot is still empty.
 #[inline]

@@ -1,1 +1,21 @@
-//! The parser and type checker of the rule language.
+//! The front end of treewright's rule language. It promises nothing by itself: depend on `treewright`.
+//!
+//! [`Source::load`] reads and parses the files of a pack, and [`check`] turns a pack and the packs that it
+//! imports into one [`Program`](program::Program). The macro and the interpreter both start from that.
+
+mod check;
+mod diagnostic;
+mod interface;
+pub mod program;
+mod source;
+pub mod syntax;
+
+pub use check::{check, covers};
+pub use diagnostic::{Diagnostic, Diagnostics, nearest, snippet};
+pub use interface::interface;
+pub use source::{File, Source, Unit};
+
+/// Runs one step of a recursion over user input, on a new piece of stack if this one is nearly used up.
+pub fn grow<R>(step: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(256 << 10, 4 << 20, step)
+}

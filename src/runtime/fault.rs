@@ -54,10 +54,15 @@ pub fn descend<R>(function: &str, body: impl FnOnce() -> Result<R, Fault>) -> Re
     grow(body)
 }
 
-/// The result of `left operator right` on `Int`s, which the caller has computed with a `checked_` method.
+/// `left operator right` on `Int`s, by the operator's `checked_` method.
 #[inline]
-pub fn arithmetic(result: Option<i64>, left: i64, operator: &str, right: i64) -> Result<i64, Fault> {
-    result.ok_or_else(|| {
+pub fn arithmetic(
+    checked: impl Fn(i64, i64) -> Option<i64>,
+    left: i64,
+    operator: &str,
+    right: i64,
+) -> Result<i64, Fault> {
+    checked(left, right).ok_or_else(|| {
         let cause = if right == 0 { "divides by zero" } else { "overflows `Int`" };
         Fault::new(format!("`{left} {operator} {right}` {cause}"))
     })

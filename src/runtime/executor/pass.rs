@@ -17,11 +17,11 @@ use super::{Options, Stage};
 use crate::runtime::context::Scope;
 use crate::runtime::facts;
 use crate::runtime::fault::Fault;
-use crate::runtime::node::kind_bit;
+use crate::runtime::node::{Kind, kind_bit};
 use crate::runtime::rule::{Body, Fused, firing};
 use crate::runtime::tree::Tree;
 use crate::runtime::walk::{Mapper, Order, children, map_fields};
-use crate::runtime::{grow, node::Kind};
+use crate::runtime::{grow, memo};
 
 /// A node's finished mark is the number of a run, above a bit for each of its first batches. Marks of
 /// other runs mean nothing, so a run may share nodes with them, even on other threads.
@@ -50,7 +50,7 @@ pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T)
         trace: options.trace.then(|| Trace { starts: vec![0; schedule.batches.len()], ..Trace::default() }),
     };
     let cuts = facts::cuts();
-    let tree = grow(|| state.stages(&schedule.stages, root.clone()));
+    let tree = grow(|| memo::with_table(|| state.stages(&schedule.stages, root.clone())));
     Run {
         tree,
         stop: state.stop,

@@ -1,0 +1,224 @@
+//! Whether some patterns cover another, after Maranget's "Warnings for pattern matching".
+//!
+//! The answer errs on the side of "not covered": a repeated name, a list pattern with a run before its
+//! end, and a search that takes too long cover nothing.
+
+use crate::program::{Expr, ExprKind, ListPart, Pattern, PatternKind, Program, Type};
+
+const MAX_STEPS: usize = 200_000;
+
+#[derive(Clone, PartialEq)]
+enum Head {
+    Variant(usize),
+    Bool(bool),
+    Int(i64),
+    Str(String),
+    Empty,
+    /// `Some`, a list's first element with the rest, or a tuple.
+    Parts,
+}
+
+#[derive(Clone)]
+enum Form {
+    Any,
+    Or(Vec<Form>),
+    With(Head, Vec<Form>),
+}
+
+/// Whether every value that `pattern` matches is matched by one of `earlier`.
+pub fn covers(program: &Program, earlier: &[&Pattern], pattern: &Pattern) -> bool {
+    let rows: Vec<Vec<Form>> = earlier.iter().map(|row| vec![form(row, &Form::Or(Vec::new()))]).collect();
+    let mut search = Search { program, steps: 0 };
+    search.missed(&rows, &[form(pattern, &Form::Any)], std::slice::from_ref(&pattern.ty)).is_none()
+}
+
+/// A value of the type that none of the patterns matches, written as a pattern.
+pub(super) fn missed(program: &Program, patterns: &[&Pattern], ty: &Type) -> Option<String> {
+    let rows: Vec<Vec<Form>> = patterns.iter().map(|row| vec![form(row, &Form::Or(Vec::new()))]).collect();
+    Search { program, steps: 0 }.missed(&rows, &[Form::Any], std::slice::from_ref(ty))?.pop()
+}
+
+/// `unclear` stands for a part whose matches cannot be described.
+fn form(pattern: &Pattern, unclear: &Form) -> Form {
+    let all = || pattern.children().into_iter().map(|inner| crate::grow(|| form(inner, unclear))).collect();
+    match &pattern.kind {
+        PatternKind::Any => Form::Any,
+        PatternKind::Bind(_, inner) => form(inner, unclear),
+        PatternKind::Same(_) => unclear.clone(),
+        PatternKind::Constant(value) => {
+            constant(value).map_or_else(|| unclear.clone(), |head| Form::With(head, Vec::new()))
+        }
+        PatternKind::Variant(variant, _) => Form::With(Head::Variant(*variant), all()),
+        PatternKind::Some(_) | PatternKind::Tuple(_) => Form::With(Head::Parts, all()),
+        PatternKind::Or(_) => Form::Or(all()),
+        PatternKind::List(parts) => {
+            let (end, elements) = match parts.split_last() {
+                Some((ListPart::Run(_), elements)) => (Form::Any, elements),
+                _ => (Form::With(Head::Empty, Vec::new()), &parts[..]),
+            };
+            let list = elements.iter().rev().try_fold(end, |rest, part| match part {
+                ListPart::One(first) => Some(Form::With(Head::Parts, vec![form(first, unclear), rest])),
+                ListPart::Run(_) => None,
+            });
+            list.unwrap_or_else(|| match &parts[..] {
+                [ListPart::Run(_), ListPart::One(last)] if matches!(form(last, unclear), Form::Any) => {
+                    Form::With(Head::Parts, vec![Form::Any, Form::Any])
+                }
+                _ => unclear.clone(),
+            })
+        }
+    }
+}
+
+fn constant(value: &Expr) -> Option<Head> {
+    match &value.kind {
+        ExprKind::Bool(value) => Some(Head::Bool(*value)),
+        ExprKind::Int(value) => Some(Head::Int(*value)),
+        ExprKind::Str(value) => Some(Head::Str(value.clone())),
+        ExprKind::Empty => Some(Head::Empty),
+        ExprKind::Construct(variant, _) => Some(Head::Variant(*variant)),
+        _ => None,
+    }
+}
+
+struct Search<'a> {
+    program: &'a Program,
+    steps: usize,
+}
+
+impl Search<'_> {
+    /// Values that `wanted` matches and no row does, the first column's last.
+    fn missed(&mut self, rows: &[Vec<Form>], wanted: &[Form], types: &[Type]) -> Option<Vec<String>> {
+        self.steps += rows.len() + 1;
+        if rows.iter().any(|row| row.iter().all(|form| matches!(form, Form::Any))) {
+            return None;
+        }
+        let (Some((first, rest)), Some((ty, rest_types)), true) =
+            (wanted.split_first(), types.split_first(), !rows.is_empty() && self.steps < MAX_STEPS)
+        else {
+            return Some(vec!["_".to_owned(); wanted.len()]);
+        };
+        crate::grow(|| match first {
+            Form::Or(alternatives) => alternatives
+                .iter()
+                .find_map(|one| self.missed(rows, &[std::slice::from_ref(one), rest].concat(), types)),
+            Form::With(head, parts) => self.missed_with(head, Some(parts), rows, rest, types),
+            Form::Any => {
+                let mut used = Vec::new();
+                rows.iter().for_each(|row| heads_in(&row[0], &mut used));
+                let (heads, closed) = self.heads(ty);
+                let unused = heads.iter().find(|head| !used.contains(head));
+                if closed && unused.is_none() {
+                    return heads.iter().find_map(|head| self.missed_with(head, None, rows, rest, types));
+                }
+                let mut values = self.missed(&specialize(rows, None, 0), rest, rest_types)?;
+                let unused = unused.filter(|_| !used.is_empty());
+                values.push(unused.map_or("_".to_owned(), |head| {
+                    self.show(head, ty, &vec!["_".into(); self.parts(head, ty).len()])
+                }));
+                Some(values)
+            }
+        })
+    }
+
+    fn missed_with(
+        &mut self,
+        head: &Head,
+        parts: Option<&[Form]>,
+        rows: &[Vec<Form>],
+        rest: &[Form],
+        types: &[Type],
+    ) -> Option<Vec<String>> {
+        let part_types = self.parts(head, &types[0]);
+        let count = part_types.len();
+        let wanted = [parts.unwrap_or(&vec![Form::Any; count]), rest].concat();
+        let mut values =
+            self.missed(&specialize(rows, Some(head), count), &wanted, &[&part_types, &types[1..]].concat())?;
+        let own: Vec<String> = values.drain(values.len().saturating_sub(count)..).rev().collect();
+        values.push(self.show(head, &types[0], &own));
+        Some(values)
+    }
+
+    /// The heads of a type, and whether those are all. An imported type may gain variants.
+    fn heads(&self, ty: &Type) -> (Vec<Head>, bool) {
+        match ty {
+            Type::Bool => (vec![Head::Bool(true), Head::Bool(false)], true),
+            Type::Option(_) | Type::List(_) => (vec![Head::Empty, Head::Parts], true),
+            Type::Tuple(_) => (vec![Head::Parts], true),
+            Type::Named(id) => {
+                let definition = &self.program[*id];
+                let fixed = definition.header.pack == self.program.root()
+                    || definition.shape == crate::program::Shape::Record;
+                (
+                    (0..definition.variants.len()).map(Head::Variant).collect(),
+                    fixed && !definition.variants.is_empty(),
+                )
+            }
+            _ => (Vec::new(), false),
+        }
+    }
+
+    fn parts(&self, head: &Head, ty: &Type) -> Vec<Type> {
+        match (head, ty) {
+            (Head::Variant(variant), Type::Named(id)) => {
+                self.program[*id].variants[*variant].fields.iter().map(|field| field.ty.clone()).collect()
+            }
+            (Head::Parts, Type::List(element)) => vec![(**element).clone(), ty.clone()],
+            (Head::Parts, _) => ty.parts().into_iter().cloned().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn show(&self, head: &Head, ty: &Type, parts: &[String]) -> String {
+        let listed = parts.join(", ");
+        match (head, ty, parts) {
+            (Head::Variant(variant), Type::Named(id), _) => {
+                let name = &self.program[*id].variants[*variant].name;
+                match parts {
+                    [] => name.clone(),
+                    _ if parts.iter().all(|part| part == "_") => format!("{name}(..)"),
+                    _ => format!("{name}({listed})"),
+                }
+            }
+            (Head::Bool(value), ..) => value.to_string(),
+            (Head::Empty, Type::Option(_), _) => "None".to_owned(),
+            (Head::Empty, ..) => "[]".to_owned(),
+            (Head::Parts, Type::Option(_), _) => format!("Some({listed})"),
+            (Head::Parts, Type::List(_), [first, rest]) => match rest.strip_prefix('[') {
+                Some("]") => format!("[{first}]"),
+                Some(more) => format!("[{first}, {more}"),
+                None => format!("[{first}, ..]"),
+            },
+            (Head::Parts, ..) => format!("({listed})"),
+            _ => "_".to_owned(),
+        }
+    }
+}
+
+fn heads_in<'a>(form: &'a Form, heads: &mut Vec<&'a Head>) {
+    match form {
+        Form::Any => {}
+        Form::Or(alternatives) => alternatives.iter().for_each(|one| heads_in(one, heads)),
+        Form::With(head, _) => heads.push(head),
+    }
+}
+
+/// The rows that can match a value with this head, or with one that no row names, and its `count` parts
+/// in place of their first column.
+fn specialize(rows: &[Vec<Form>], head: Option<&Head>, count: usize) -> Vec<Vec<Form>> {
+    let mut kept = Vec::new();
+    for row in rows {
+        let mut firsts = vec![&row[0]];
+        while let Some(first) = firsts.pop() {
+            match first {
+                Form::Any => kept.push([&vec![Form::Any; count], &row[1..]].concat()),
+                Form::Or(alternatives) => firsts.extend(alternatives),
+                Form::With(own, parts) if Some(own) == head && parts.len() == count => {
+                    kept.push([parts, &row[1..]].concat())
+                }
+                Form::With(..) => {}
+            }
+        }
+    }
+    kept
+}

@@ -1,0 +1,441 @@
+//! Enters a pack's items into the tables: first their names, so that order does not matter, then their types.
+
+use super::body::Body;
+use super::names::{BUILT_IN_TYPES, Entity};
+use super::{Checker, agree};
+use crate::program::{
+    Batch, BatchId, Context, ContextId, Effects, Expr, ExprKind, Field, FileId, Function, FunctionId,
+    FunctionKind, Header, Inference, InferenceId, Local, Pipeline, PipelineId, Rule, RuleId, Shape, Type,
+    TypeDef, TypeId, Variant,
+};
+use crate::source::Unit;
+use crate::syntax::ast::{self, FunctionForm, ItemKind, Name};
+
+/// Names that the language or the generated Rust gives a meaning of its own.
+const RESERVED: [&str; 6] = ["Some", "None", "Ok", "Err", "Self", "_"];
+
+pub(super) struct Declared<'a> {
+    pub(super) file: FileId,
+    pub(super) item: &'a ast::Item,
+    pub(super) entity: Entity,
+}
+
+/// Whether a name is written like a variable, and unlike a type or a variant.
+pub(super) fn is_lower_case(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_lowercase() || c == '_')
+}
+
+impl Checker {
+    pub(super) fn declare_names<'a>(&mut self, unit: &'a Unit) -> Vec<Declared<'a>> {
+        let mut declared = Vec::new();
+        for (file, items) in &unit.source.files {
+            self.file = FileId(self.program.files.len());
+            self.program.files.push(file.clone());
+            for item in items {
+                if matches!(item.kind, ItemKind::UsePack)
+                    && unit.imports.iter().all(|(path, _)| *path != item.name.text)
+                {
+                    let help =
+                        "a pack is named by its Rust path, as in `use treewright::sql`; a file, in quotes";
+                    self.error_with_help(
+                        &item.name.range,
+                        format!("unknown pack `{}`", item.name.text),
+                        help,
+                    );
+                }
+                if let Some(entity) = self.enter(item) {
+                    self.claim(&item.name, entity);
+                    declared.push(Declared { file: self.file, item, entity });
+                }
+            }
+        }
+        self.number_kinds();
+        declared
+    }
+
+    pub(super) fn new_header(
+        &self,
+        name: &Name,
+        doc: &str,
+        range: &std::ops::Range<usize>,
+        public: bool,
+    ) -> Header {
+        let (span, name_span) = (self.span(range), self.span(&name.range));
+        Header {
+            name: name.text.clone(),
+            doc: doc.to_owned(),
+            public,
+            pack: self.program.root(),
+            span,
+            name_span,
+        }
+    }
+
+    fn enter(&mut self, item: &ast::Item) -> Option<Entity> {
+        fn push<T>(table: &mut Vec<T>, entity: T) -> usize {
+            table.push(entity);
+            table.len() - 1
+        }
+        let header = self.new_header(&item.name, &item.doc, &item.range, item.public);
+        let program = &mut self.program;
+        Some(match &item.kind {
+            ItemKind::UseFile | ItemKind::UsePack => return None,
+            ItemKind::Id => self.enter_type(header, Shape::Id, &[]),
+            ItemKind::ExternType => self.enter_type(header, Shape::Extern, &[]),
+            ItemKind::Tree(variants) => self.enter_type(header, Shape::Tree, variants),
+            ItemKind::Enum(variants) => self.enter_type(header, Shape::Enum, variants),
+            ItemKind::Record(variant) => {
+                self.enter_type(header, Shape::Record, std::slice::from_ref(variant))
+            }
+            ItemKind::Function { form, .. } => {
+                let kind = match form {
+                    FunctionForm::Plain => FunctionKind::Plain,
+                    FunctionForm::Extern => FunctionKind::Extern,
+                    FunctionForm::Const => FunctionKind::Const,
+                    FunctionForm::Property { eager: false } => FunctionKind::Property,
+                    FunctionForm::Property { eager: true } => FunctionKind::EagerProperty,
+                };
+                let (locals, effects) = (Vec::new(), Effects::default());
+                let function =
+                    Function { header, kind, locals, arity: 0, result: Type::Unknown, body: None, effects };
+                Entity::Function(FunctionId(push(&mut program.functions, function)))
+            }
+            ItemKind::Rule { early, examples, .. } => {
+                let (locals, arms, contexts, examples) =
+                    (Vec::new(), Vec::new(), Vec::new(), examples.clone());
+                let rule =
+                    Rule { header, early: *early, tree: Type::Unknown, locals, arms, contexts, examples };
+                Entity::Rule(RuleId(push(&mut program.rules, rule)))
+            }
+            ItemKind::Inference { .. } => {
+                let inference = Inference { header, fact: Type::Unknown, by: None, laws: Vec::new() };
+                Entity::Inference(InferenceId(push(&mut program.inferences, inference)))
+            }
+            ItemKind::Context { .. } => {
+                let (ty, tree) = (Type::Unknown, Type::Unknown);
+                let context = Context { header, ty, tree, locals: Vec::new(), root: None, arms: Vec::new() };
+                Entity::Context(ContextId(push(&mut program.contexts, context)))
+            }
+            &ItemKind::Batch { repetition, direction, .. } => {
+                let batch = Batch { header, repetition, direction, entries: Vec::new() };
+                Entity::Batch(BatchId(push(&mut program.batches, batch)))
+            }
+            ItemKind::Pipeline(_) => Entity::Pipeline(PipelineId(push(
+                &mut program.pipelines,
+                Pipeline { header, stages: Vec::new() },
+            ))),
+        })
+    }
+
+    fn enter_type(&mut self, header: Header, shape: Shape, variants: &[ast::Variant]) -> Entity {
+        let id = TypeId(self.program.types.len());
+        if variants.is_empty() && matches!(shape, Shape::Tree | Shape::Enum) {
+            self.report(header.name_span, format!("`{}` has no variants", header.name), None);
+        }
+        if shape != Shape::Record {
+            self.check_unique(variants.iter().map(|variant| &variant.name), "variant");
+            variants.iter().for_each(|variant| self.check_capital(&variant.name, "variant"));
+        }
+        let own = &mut self.namespaces[header.pack.0].variants;
+        let variants = variants.iter().enumerate().map(|(index, variant)| {
+            own.entry(variant.name.text.clone()).or_default().push((id, index));
+            Variant {
+                name: variant.name.text.clone(),
+                doc: variant.doc.clone(),
+                fields: Vec::new(),
+                commutative: None,
+            }
+        });
+        self.program.types.push(TypeDef { header, shape, variants: variants.collect(), first_kind: 0 });
+        Entity::Type(id)
+    }
+
+    fn claim(&mut self, name: &Name, entity: Entity) {
+        if entity.noun() == "type" {
+            self.check_capital(name, "type");
+        }
+        let text = &*name.text;
+        if BUILT_IN_TYPES.iter().any(|(built_in, _)| *built_in == text) {
+            self.error(&name.range, format!("`{text}` is a built-in type"));
+        }
+        self.check_unique([name], "item");
+        let pack = self.program.root();
+        match self.namespaces[pack.0].items.get(text) {
+            None => drop(self.namespaces[pack.0].items.insert(text.to_owned(), entity)),
+            Some(&first) => {
+                let span = self.header(first).name_span;
+                let file = &self.program[span.file];
+                let help =
+                    format!("the first is a {} at {}:{}", first.noun(), file.path, file.line_of(span.start));
+                self.error_with_help(&name.range, format!("`{text}` is declared twice"), help);
+            }
+        }
+    }
+
+    fn check_capital(&mut self, name: &Name, noun: &str) {
+        if is_lower_case(&name.text) {
+            self.error(&name.range, format!("the name of a {noun} starts with a capital letter"));
+        }
+    }
+
+    pub(super) fn check_unique<'a>(&mut self, names: impl IntoIterator<Item = &'a Name>, noun: &str) {
+        let mut seen = std::collections::HashSet::new();
+        for Name { text, range } in names {
+            if RESERVED.contains(&&**text) || text.starts_with("__") {
+                self.error(range, format!("the name `{text}` is reserved"));
+            } else if !seen.insert(text) {
+                self.error(range, format!("the {noun} `{text}` is declared twice"));
+            }
+        }
+    }
+
+    /// `pub` trees come first, so that they get the same numbers from the pack's interface.
+    fn number_kinds(&mut self) {
+        let pack = self.program.root();
+        let imported = self.program[pack].imports.iter().map(|(_, import)| self.program[*import].next_kind);
+        let mut next = imported.max().unwrap_or(0);
+        for public in [true, false] {
+            let own = |tree: &&mut TypeDef| {
+                tree.header.pack == pack && tree.shape == Shape::Tree && tree.header.public == public
+            };
+            for tree in self.program.types.iter_mut().filter(own) {
+                tree.first_kind = next;
+                next += tree.variants.len() as u32;
+            }
+            if public {
+                self.program[pack].next_kind = next;
+            }
+        }
+    }
+
+    pub(super) fn declare_signatures(&mut self, items: &[Declared<'_>]) {
+        for &Declared { file, item, entity } in items {
+            self.file = file;
+            match (&item.kind, entity) {
+                (ItemKind::Tree(variants) | ItemKind::Enum(variants), Entity::Type(id)) => {
+                    self.fields(id, variants)
+                }
+                (ItemKind::Record(variant), Entity::Type(id)) => {
+                    self.fields(id, std::slice::from_ref(variant))
+                }
+                (ItemKind::Function { params, result, .. }, Entity::Function(id)) => {
+                    self.signature(id, params, result)
+                }
+                (ItemKind::Context { ty, over, .. }, Entity::Context(id)) => {
+                    self.program[id].ty = self.exported_type(ty, item.public);
+                    self.program[id].tree = self.tree_type(over, item.public, "a context flows down");
+                }
+                (ItemKind::Inference { over, .. }, Entity::Inference(id)) => {
+                    self.program[id].fact = self.tree_type(over, item.public, "facts are nodes of");
+                }
+                _ => {}
+            }
+        }
+        // These need the fields and signatures of the other items.
+        for &Declared { file, item, entity } in items {
+            self.file = file;
+            match (&item.kind, entity) {
+                (ItemKind::Tree(variants) | ItemKind::Enum(variants), Entity::Type(id)) => {
+                    self.finish_type(id, variants)
+                }
+                (ItemKind::Record(variant), Entity::Type(id)) => {
+                    self.finish_type(id, std::slice::from_ref(variant))
+                }
+                (ItemKind::Inference { by: Some(by), .. }, Entity::Inference(id)) => {
+                    self.ids_property(id, by)
+                }
+                (ItemKind::Function { result, .. }, Entity::Function(id)) => self.eager_result(id, result),
+                _ => {}
+            }
+        }
+    }
+
+    /// A type in the signature of an item. If that is `pub`, an importer must be able to name the type.
+    fn exported_type(&mut self, written: &ast::Type, public: bool) -> Type {
+        let ty = self.ty(written);
+        let mut pending = if public { vec![&ty] } else { Vec::new() };
+        while let Some(part) = pending.pop() {
+            pending.extend(part.parts());
+            let entity = match part {
+                Type::Named(id) => Entity::Type(*id),
+                Type::Facts(id) => Entity::Inference(*id),
+                _ => continue,
+            };
+            if !self.header(entity).public {
+                self.error(
+                    &written.range,
+                    format!("a `pub` item mentions {}, which is not `pub`", self.show(part)),
+                );
+            }
+        }
+        ty
+    }
+
+    fn tree_type(&mut self, written: &ast::Type, public: bool, role: &str) -> Type {
+        let ty = self.exported_type(written, public);
+        if ty == Type::Unknown || self.program.shape(&ty) == Some(Shape::Tree) {
+            return ty;
+        }
+        self.error(&written.range, format!("{role} a tree, and {} is none", self.show(&ty)));
+        Type::Unknown
+    }
+
+    fn fields(&mut self, id: TypeId, variants: &[ast::Variant]) {
+        for (index, variant) in variants.iter().enumerate() {
+            self.check_unique(variant.fields.iter().map(|field| &field.name), "field");
+            let fields = variant.fields.iter().map(|field| {
+                let ty = self.exported_type(&field.ty, self.program[id].header.public);
+                Field { name: field.name.text.clone(), doc: field.doc.clone(), ty, default: None }
+            });
+            let fields: Vec<Field> = fields.collect();
+            let operands: Vec<usize> =
+                (0..fields.len()).filter(|at| fields[*at].ty == Type::Named(id)).collect();
+            match operands[..] {
+                _ if !variant.commutative => {}
+                [left, right] => self.program[id].variants[index].commutative = Some((left, right)),
+                _ => {
+                    let own = self.show(&Type::Named(id));
+                    self.error(
+                        &variant.name.range,
+                        format!("a commutative variant has exactly two fields of type {own}"),
+                    );
+                }
+            }
+            self.program[id].variants[index].fields = fields;
+        }
+    }
+
+    fn finish_type(&mut self, id: TypeId, variants: &[ast::Variant]) {
+        for (index, variant) in variants.iter().enumerate() {
+            for (position, field) in variant.fields.iter().enumerate() {
+                let Some(written) = &field.default else { continue };
+                let ty = self.program[id].variants[index].fields[position].ty.clone();
+                let default = Body::new(self).expect(written, &ty);
+                if is_constant(&default) || default.ty == Type::Unknown {
+                    self.program[id].variants[index].fields[position].default = Some(default);
+                } else {
+                    self.error(
+                        &written.range,
+                        "a default is a literal, an empty collection or a variant without fields",
+                    );
+                }
+            }
+        }
+        let TypeDef { header, shape, .. } = &self.program[id];
+        let (name, span, kind_enum) = (header.name.clone(), header.name_span, format!("{}Kind", header.name));
+        if *shape == Shape::Tree {
+            if self.namespaces[header.pack.0].items.contains_key(&kind_enum) {
+                self.report(
+                    span,
+                    format!("the name `{kind_enum}` is taken by the Rust enum of this tree's variants"),
+                    None,
+                );
+            }
+        } else if self.contains_itself(id) {
+            self.report(span, format!("`{name}` contains itself"), Some("declare it as a `tree`".to_owned()));
+        }
+    }
+
+    /// Whether a plain value would hold one of its own type with no pointer in between.
+    fn contains_itself(&self, id: TypeId) -> bool {
+        let fields = |id: TypeId| {
+            self.program[id].variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.ty)
+        };
+        let (mut pending, mut seen): (Vec<&Type>, Vec<TypeId>) = (fields(id).collect(), Vec::new());
+        while let Some(ty) = pending.pop() {
+            match ty {
+                Type::Named(inner) if *inner == id => return true,
+                Type::Named(inner) if self.program[*inner].shape != Shape::Tree && !seen.contains(inner) => {
+                    seen.push(*inner);
+                    pending.extend(fields(*inner));
+                }
+                Type::Option(_) | Type::Tuple(_) => pending.extend(ty.parts()),
+                _ => {}
+            }
+        }
+        false
+    }
+
+    fn signature(&mut self, id: FunctionId, params: &[ast::Field], result: &ast::Type) {
+        let Function { header, kind, .. } = &self.program[id];
+        let (public, kind, name_span) = (header.public, *kind, header.name_span);
+        self.check_unique(
+            params.iter().map(|param| &param.name).filter(|name| name.text != "_"),
+            "parameter",
+        );
+        let is_property = matches!(kind, FunctionKind::Property | FunctionKind::EagerProperty);
+        let locals = params.iter().map(|param| {
+            if let Some(default) = &param.default {
+                self.error(&default.range, "only a field can have a default");
+            }
+            let ty = if is_property {
+                self.tree_type(&param.ty, public, "a property belongs to")
+            } else {
+                self.exported_type(&param.ty, public)
+            };
+            Local { name: param.name.text.clone(), ty, span: self.span(&param.name.range) }
+        });
+        self.program[id].locals = locals.collect();
+        self.program[id].arity = params.len();
+        self.program[id].result = self.exported_type(result, public);
+        if is_property && params.len() != 1 {
+            self.report(name_span, "a property has one parameter: its node", None);
+        }
+    }
+
+    fn eager_result(&mut self, id: FunctionId, written: &ast::Type) {
+        let (program, function) = (&self.program, &self.program[id]);
+        if function.kind != FunctionKind::EagerProperty {
+            return;
+        }
+        let tree = function.params().first().and_then(|node| program.definition(&node.ty));
+        let starts_empty = matches!(program.shape(&function.result), None | Some(Shape::Extern))
+            && !matches!(function.result, Type::Tuple(_) | Type::Facts(_));
+        let help = Some("leave out `eager`".to_owned());
+        if tree.is_some_and(|tree| tree.header.pack != function.header.pack) {
+            self.report(
+                function.header.name_span,
+                "an imported tree has no room for an eager property",
+                help,
+            );
+        } else if !starts_empty
+            || program.holds(&function.result, |inner| program[inner].shape == Shape::Tree)
+        {
+            let message = "an eager property is a `Bool`, an `Int`, a `Str`, an extern type, or a collection without nodes";
+            self.report(self.span(&written.range), message, help);
+        }
+    }
+
+    fn ids_property(&mut self, id: InferenceId, by: &ast::Path) {
+        let Some(Entity::Function(property)) = self.find(by) else {
+            return self.not_found(by, "property", |entity| matches!(entity, Entity::Function(_)), &[]);
+        };
+        let (inference, function) = (&self.program[id], &self.program[property]);
+        let over_facts = matches!(function.params(), [node] if agree(&node.ty, &inference.fact));
+        if function.kind != FunctionKind::EagerProperty
+            || !over_facts
+            || !self.program.is_id_set(&function.result)
+        {
+            let fact = self.show(&inference.fact);
+            self.error(
+                &by.name.range,
+                format!("`by` takes an eager property of {fact} that returns a set of ids"),
+            );
+        } else if inference.header.public && !function.header.public {
+            self.error(
+                &by.name.range,
+                format!("a `pub` item mentions `{}`, which is not `pub`", by.name.text),
+            );
+        } else {
+            self.program[id].by = Some(property);
+        }
+    }
+}
+
+fn is_constant(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Bool(_) | ExprKind::Int(_) | ExprKind::Str(_) | ExprKind::Empty => true,
+        ExprKind::Construct(_, fields) => fields.is_empty(),
+        _ => false,
+    }
+}

@@ -1,0 +1,112 @@
+//! Checks the bodies of items.
+
+use super::Checker;
+use super::body::Body;
+use super::declare::Declared;
+use super::names::Entity;
+use crate::program::{Conclusion, ContextId, ExprKind, FunctionId, InferenceId, Law, RuleId, Shape, Type};
+use crate::syntax::ast::{self, ItemKind};
+
+impl Checker {
+    pub(super) fn define(&mut self, items: &[Declared<'_>]) {
+        for &Declared { file, item, entity } in items {
+            self.file = file;
+            match (&item.kind, entity) {
+                (ItemKind::Function { body: Some(body), .. }, Entity::Function(id)) => {
+                    self.function(id, body)
+                }
+                (ItemKind::Rule { arms, .. }, Entity::Rule(id)) => self.rule(id, arms),
+                (ItemKind::Context { root, arms, .. }, Entity::Context(id)) => self.context(id, root, arms),
+                (ItemKind::Inference { laws, .. }, Entity::Inference(id)) => self.inference(id, laws),
+                (ItemKind::Batch { entries, .. }, Entity::Batch(id)) => self.batch(id, entries),
+                (ItemKind::Pipeline(stages), Entity::Pipeline(id)) => {
+                    self.program[id].stages = self.stages(stages)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn function(&mut self, id: FunctionId, written: &ast::Expr) {
+        let (params, result) = (self.program[id].locals.clone(), self.program[id].result.clone());
+        let mut body = Body::new(self);
+        for param in params {
+            let local = body.new_local(param);
+            body.bring_into_scope(local, None);
+        }
+        let value = body.expect(written, &result);
+        (self.program[id].locals, self.program[id].body) = (body.locals, Some(value));
+    }
+
+    fn rule(&mut self, id: RuleId, written: &[ast::Arm]) {
+        let mut body = Body::new(self);
+        body.contexts = (0..body.checker.program.contexts.len()).map(ContextId).collect();
+        let mut tree = body.type_of_arms(written);
+        if !matches!((&tree, body.checker.program.shape(&tree)), (Type::Unknown, _) | (_, Some(Shape::Tree)))
+        {
+            let message = format!("a rule rewrites a tree, and {} is none", body.checker.show(&tree));
+            body.checker.report(body.checker.program[id].header.name_span, message, None);
+            tree = Type::Unknown;
+        }
+        let (arms, _) = body.arms(written, &tree, None, Some(&tree));
+        let read = arms.iter().flat_map(|arm| arm.exprs()).flat_map(|expr| expr.descendants());
+        let mut contexts: Vec<ContextId> = read
+            .filter_map(|expr| if let ExprKind::Context(id) = expr.kind { Some(id) } else { None })
+            .collect();
+        contexts.sort_unstable();
+        contexts.dedup();
+        let locals = body.locals;
+        let rule = &mut self.program[id];
+        (rule.tree, rule.locals, rule.arms, rule.contexts) = (tree, locals, arms, contexts);
+    }
+
+    fn context(&mut self, id: ContextId, root: &ast::Expr, written: &[ast::Arm]) {
+        let context = &self.program[id];
+        let (ty, tree, span) = (context.ty.clone(), context.tree.clone(), context.header.name_span);
+        let mut body = Body::new(self);
+        let root = body.expect(root, &ty);
+        body.contexts = vec![id];
+        let (arms, _) = body.arms(written, &tree, None, Some(&ty));
+        body.check_exhaustive(span, &arms, &tree);
+        let locals = body.locals;
+        let context = &mut self.program[id];
+        (context.locals, context.root, context.arms) = (locals, Some(root), arms);
+    }
+
+    fn inference(&mut self, id: InferenceId, laws: &[ast::Law]) {
+        self.check_unique(laws.iter().map(|law| &law.name), "entry");
+        self.program[id].laws = laws.iter().map(|law| self.law(id, law)).collect();
+    }
+
+    fn law(&mut self, id: InferenceId, law: &ast::Law) -> Law {
+        let inference = &self.program[id];
+        let (fact, has_ids) = (inference.fact.clone(), inference.by.is_some());
+        let header = self.new_header(&law.name, &law.doc, &law.range, inference.header.public);
+        match law.conclusion {
+            ast::Conclusion::Subsumes if law.premises.len() != 2 => {
+                self.error(
+                    &law.name.range,
+                    "`subsumes` takes two patterns: the stronger fact, then the weaker",
+                );
+            }
+            ast::Conclusion::Equivalence(..) | ast::Conclusion::Spelling(_) if !has_ids => {
+                let help =
+                    "name the property that gives a fact's ids: `inference Name over Tree by property`";
+                self.error_with_help(&law.name.range, "`~` joins atoms, and this inference has none", help);
+            }
+            _ => {}
+        }
+        let mut body = Body::new(self);
+        let premises = body.patterns(law.premises.iter(), &fact);
+        let clauses = body.clauses(&law.clauses);
+        let conclusion = match &law.conclusion {
+            ast::Conclusion::Fact(value) => Conclusion::Fact(body.expect(value, &fact)),
+            ast::Conclusion::Equivalence(left, right) => {
+                Conclusion::Equivalence(body.expect(left, &fact), body.expect(right, &fact))
+            }
+            ast::Conclusion::Subsumes => Conclusion::Subsumes,
+            ast::Conclusion::Spelling(value) => Conclusion::Spelling(body.expect(value, &fact)),
+        };
+        Law { header, locals: body.locals, premises, clauses, conclusion, examples: law.examples.clone() }
+    }
+}

@@ -1,0 +1,176 @@
+//! Works out what each function may do, and keeps `fresh` and faults out of the places that cannot have them.
+//!
+//! `fresh` comes only after a rule's last guard. A rule that does not fire then draws no id, so neither the
+//! order of attempts nor a question about why it failed changes the ids in the result.
+
+use std::collections::HashSet;
+
+use super::Checker;
+use super::declare::Declared;
+use super::names::Entity;
+use crate::program::{
+    Builtin, ClauseKind, Effects, Expr, ExprKind, FunctionId, FunctionKind, Gather, LocalId, Program, Shape,
+    Span, Type,
+};
+use crate::syntax::ast::{self, ItemKind, Literal};
+
+impl Checker {
+    /// An interface states the effects that were worked out where the pack was compiled.
+    pub(super) fn read_effects(&mut self, items: &[Declared<'_>]) {
+        for Declared { item, entity, .. } in items {
+            if let (ItemKind::Function { body: Some(body), .. }, Entity::Function(id)) = (&item.kind, entity)
+                && let ast::ExprKind::Call(_, flags) = &body.kind
+            {
+                let flag = |at: usize| {
+                    flags.get(at).is_some_and(|(_, flag)| {
+                        matches!(flag.kind, ast::ExprKind::Literal(Literal::Bool(true)))
+                    })
+                };
+                self.program[*id].effects =
+                    Effects { fresh: flag(0), fallible: flag(1), builds: flag(2), recursive: false };
+            }
+        }
+    }
+
+    pub(super) fn check_effects(&mut self) {
+        let pack = self.program.root();
+        let own = FunctionId::all(&self.program).filter(|(_, function)| function.header.pack == pack);
+        let own: Vec<FunctionId> = own.map(|(id, _)| id).collect();
+        self.infer_effects(&own);
+
+        let mut errors = Vec::new();
+        let program = &self.program;
+        let mut no_fresh = |exprs: Vec<&Expr>, place: &str| {
+            let draws =
+                exprs.into_iter().flat_map(Expr::descendants).filter(|expr| direct(program, expr).fresh);
+            errors.extend(
+                draws.map(|expr| (expr.span, format!("this draws a `fresh` id, which {place}"), None)),
+            );
+        };
+        for function in
+            own.iter().map(|id| &program[*id]).filter(|function| function.kind != FunctionKind::Plain)
+        {
+            no_fresh(function.body.iter().collect(), "a property or a constant may not do");
+        }
+        for arm in program.rules.iter().filter(|rule| rule.header.pack == pack).flat_map(|rule| &rule.arms) {
+            let guards = arm.clauses.iter().rposition(|clause| !matches!(clause.kind, ClauseKind::Let(_)));
+            no_fresh(
+                arm.exprs().take(guards.map_or(0, |last| last + 1)).collect(),
+                "a rule may do only after its last guard",
+            );
+        }
+        for context in program.contexts.iter().filter(|context| context.header.pack == pack) {
+            no_fresh(
+                context.arms.iter().flat_map(|arm| arm.exprs()).chain(&context.root).collect(),
+                "a context may not do",
+            );
+        }
+        for law in program
+            .inferences
+            .iter()
+            .flat_map(|inference| &inference.laws)
+            .filter(|law| law.header.pack == pack)
+        {
+            no_fresh(law.exprs().collect(), "an inference may not do");
+        }
+        for id in own.iter().filter(|id| program[**id].kind == FunctionKind::EagerProperty) {
+            errors.extend(eager_errors(program, *id));
+        }
+        errors.into_iter().for_each(|(span, message, help)| self.report(span, message, help));
+    }
+
+    fn infer_effects(&mut self, own: &[FunctionId]) {
+        let first = own.first().map_or(0, |id| id.0);
+        let callees: Vec<Vec<FunctionId>> = own.iter().map(|id| callees(&self.program, *id)).collect();
+        let mut callers: Vec<Vec<FunctionId>> = vec![Vec::new(); own.len()];
+        for (id, called) in own.iter().zip(&callees) {
+            let (mut pending, mut seen) = (called.clone(), HashSet::new());
+            while let Some(next) = pending.pop() {
+                if next.0 >= first && seen.insert(next) {
+                    pending.extend(&callees[next.0 - first]);
+                }
+            }
+            let (function, recursive) = (&mut self.program[*id], seen.contains(id));
+            function.effects.recursive = recursive;
+            function.effects.fallible = recursive || function.kind == FunctionKind::Property;
+            called
+                .iter()
+                .filter(|callee| callee.0 >= first)
+                .for_each(|callee| callers[callee.0 - first].push(*id));
+        }
+        let mut pending = own.to_vec();
+        while let Some(id) = pending.pop() {
+            let function = &self.program[id];
+            if function.kind == FunctionKind::EagerProperty {
+                continue;
+            }
+            let exprs = function.body.iter().flat_map(Expr::descendants);
+            let effects =
+                exprs.map(|expr| direct(&self.program, expr)).fold(function.effects, |all, one| Effects {
+                    fresh: all.fresh || one.fresh,
+                    fallible: all.fallible || one.fallible,
+                    builds: all.builds || one.builds,
+                    ..all
+                });
+            if std::mem::replace(&mut self.program[id].effects, effects) != effects {
+                pending.extend(&callers[id.0 - first]);
+            }
+        }
+    }
+}
+
+/// The functions that a function runs. Reading an eager property runs nothing.
+fn callees(program: &Program, id: FunctionId) -> Vec<FunctionId> {
+    let calls = program[id].body.iter().flat_map(Expr::descendants).filter_map(|expr| match expr.kind {
+        ExprKind::Call(callee, _) if program[callee].kind != FunctionKind::EagerProperty => Some(callee),
+        _ => None,
+    });
+    calls.collect()
+}
+
+/// The effects of an expression itself, without those of its operands.
+fn direct(program: &Program, expr: &Expr) -> Effects {
+    let none = Effects::default();
+    let on_facts = |operands: &[Expr]| matches!(operands.first(), Some(Expr { ty: Type::Facts(_), .. }));
+    match &expr.kind {
+        ExprKind::Call(callee, _) => program[*callee].effects,
+        ExprKind::Builtin(Builtin::Fresh, _) => Effects { fresh: true, fallible: true, ..none },
+        ExprKind::Builtin(Builtin::Arithmetic(_), _)
+        | ExprKind::Gather(Gather::Sum, ..)
+        | ExprKind::Collect(..) => Effects { fallible: true, ..none },
+        ExprKind::Builtin(builtin, operands) if on_facts(operands) && *builtin != Builtin::Equal => {
+            Effects { fallible: true, builds: true, ..none }
+        }
+        ExprKind::Transform(..) => Effects { fallible: true, builds: true, ..none },
+        ExprKind::Construct(..) | ExprKind::With(..) => {
+            Effects { builds: program.shape(&expr.ty) == Some(Shape::Tree), ..none }
+        }
+        _ => none,
+    }
+}
+
+/// An eager property runs inside a constructor, which can neither fail nor start another.
+fn eager_errors(program: &Program, id: FunctionId) -> Vec<(Span, String, Option<String>)> {
+    let errors = program[id].body.iter().flat_map(Expr::descendants).filter_map(|expr| {
+        let effects = direct(program, expr);
+        let (message, help) = match &expr.kind {
+            ExprKind::Call(later, arguments)
+                if *later >= id
+                    && program[*later].kind == FunctionKind::EagerProperty
+                    && matches!(arguments[..], [Expr { kind: ExprKind::Local(LocalId(0)), .. }]) =>
+            {
+                let name = &program[*later].header.name;
+                (format!("`{name}` of this node is not known yet"), "eager properties are computed in the order of declaration")
+            }
+            _ if effects.builds => ("an eager property may not build nodes".to_owned(), "leave out `eager`"),
+            _ if effects.fallible => (
+                "an eager property may not use arithmetic, recursive functions, `collect` or other properties than eager ones"
+                    .to_owned(),
+                "leave out `eager`",
+            ),
+            _ => return None,
+        };
+        Some((expr.span, message, Some(help.to_owned())))
+    });
+    errors.collect()
+}

@@ -1,0 +1,227 @@
+//! Finds what a name means. A pack's own names win over those that it imports.
+
+use std::collections::BTreeMap;
+
+use super::{Checker, did_you_mean, plural};
+use crate::program::{
+    BatchId, ContextId, FunctionId, Header, InferenceId, PackId, PipelineId, RuleId, Type, TypeId,
+};
+use crate::syntax::ast::{self, Path};
+
+/// The types that need no declaration, with the number of their parameters.
+pub(super) const BUILT_IN_TYPES: [(&str, usize); 6] =
+    [("Bool", 0), ("Int", 0), ("Str", 0), ("Set", 1), ("Map", 2), ("Option", 1)];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Entity {
+    Type(TypeId),
+    Inference(InferenceId),
+    Function(FunctionId),
+    Rule(RuleId),
+    Context(ContextId),
+    Batch(BatchId),
+    Pipeline(PipelineId),
+}
+
+impl Entity {
+    pub(super) fn noun(self) -> &'static str {
+        match self {
+            Self::Type(_) | Self::Inference(_) => "type",
+            Self::Function(_) => "function",
+            Self::Rule(_) => "rule",
+            Self::Context(_) => "context",
+            Self::Batch(_) => "batch",
+            Self::Pipeline(_) => "pipeline",
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Namespace {
+    pub(super) items: BTreeMap<String, Entity>,
+    pub(super) variants: BTreeMap<String, Vec<(TypeId, usize)>>,
+}
+
+impl Checker {
+    pub(super) fn header(&self, entity: Entity) -> &Header {
+        let program = &self.program;
+        match entity {
+            Entity::Type(id) => &program[id].header,
+            Entity::Inference(id) => &program[id].header,
+            Entity::Function(id) => &program[id].header,
+            Entity::Rule(id) => &program[id].header,
+            Entity::Context(id) => &program[id].header,
+            Entity::Batch(id) => &program[id].header,
+            Entity::Pipeline(id) => &program[id].header,
+        }
+    }
+
+    /// The packs in which to look for a path, the nearest first. A pack is qualified by its path's last word.
+    fn packs_for(&self, path: &Path) -> Vec<PackId> {
+        let own = self.program.root();
+        let imports = self.program[own].imports.iter();
+        match &path.qualifier {
+            None => [own].into_iter().chain(imports.map(|(_, pack)| *pack)).collect(),
+            Some(qualifier) => imports
+                .filter(|(rust_path, _)| rust_path.rsplit("::").next() == Some(&qualifier.text))
+                .map(|(_, pack)| *pack)
+                .collect(),
+        }
+    }
+
+    fn visible(&self, entity: Entity) -> bool {
+        self.header(entity).public || self.header(entity).pack == self.program.root()
+    }
+
+    pub(super) fn find(&mut self, path: &Path) -> Option<Entity> {
+        let found = self
+            .packs_for(path)
+            .into_iter()
+            .filter_map(|pack| self.namespaces[pack.0].items.get(&path.name.text));
+        let found: Vec<Entity> = found.copied().filter(|entity| self.visible(*entity)).collect();
+        let first = *found.first()?;
+        if self.header(first).pack != self.program.root() && found.iter().any(|other| *other != first) {
+            let name = &path.name.text;
+            let help = format!("say which, as in `pack::{name}`, with the last word of its `use`");
+            self.error_with_help(&path.name.range, format!("more than one imported pack has `{name}`"), help);
+        }
+        Some(first)
+    }
+
+    /// Reports a path that names no `wanted`, with the nearest name that passes `fits` or is in `others`.
+    pub(super) fn not_found(&mut self, path: &Path, wanted: &str, fits: fn(Entity) -> bool, others: &[&str]) {
+        let name = &*path.name.text;
+        if let Some(other) = self.find(path) {
+            return self.error(&path.name.range, format!("`{name}` is a {}, not a {wanted}", other.noun()));
+        }
+        let packs = self.packs_for(path);
+        let items = packs.iter().flat_map(|pack| &self.namespaces[pack.0].items);
+        let candidates =
+            items.filter(|(_, entity)| fits(**entity) && self.visible(**entity)).map(|(name, _)| &**name);
+        let help = if packs.iter().any(|pack| self.namespaces[pack.0].items.contains_key(name)) {
+            Some("an imported pack has it, but not as `pub`".to_owned())
+        } else {
+            did_you_mean(name, candidates.chain(others.iter().copied()))
+        };
+        match &path.qualifier {
+            Some(qualifier) if packs.is_empty() => {
+                self.error(&qualifier.range, format!("no imported pack is called `{}`", qualifier.text));
+            }
+            _ => self.report(self.span(&path.name.range), format!("unknown {wanted} `{name}`"), help),
+        }
+    }
+
+    /// The variants that a path can mean. One of the expected type wins, so that two types may share a name.
+    pub(super) fn variant_candidates(
+        &mut self,
+        path: &Path,
+        expected: Option<&Type>,
+    ) -> Vec<(TypeId, usize)> {
+        let qualifier = path.qualifier.as_ref().map(|name| Path { qualifier: None, name: name.clone() });
+        let owner = match (qualifier.and_then(|qualifier| self.find(&qualifier)), expected) {
+            (Some(Entity::Type(owner)), _) => Some(owner),
+            (_, Some(Type::Named(owner))) if path.qualifier.is_none() => Some(*owner),
+            _ => None,
+        };
+        let position =
+            |owner: TypeId| self.program[owner].variants.iter().position(|own| own.name == path.name.text);
+        if let Some((owner, Some(variant))) = owner.map(|owner| (owner, position(owner))) {
+            return vec![(owner, variant)];
+        }
+        let mut found: Vec<(TypeId, usize)> = Vec::new();
+        for pack in self.packs_for(path) {
+            let variants = self.namespaces[pack.0].variants.get(&path.name.text).into_iter().flatten();
+            found.extend(variants.filter(|(owner, _)| self.visible(Entity::Type(*owner))));
+            if pack == self.program.root() && !found.is_empty() {
+                break;
+            }
+        }
+        found
+    }
+
+    /// The one variant that a path means, or `None` after an error.
+    pub(super) fn variant(&mut self, path: &Path, expected: Option<&Type>) -> Option<(TypeId, usize)> {
+        let (name, found) = (&*path.name.text, self.variant_candidates(path, expected));
+        match found[..] {
+            [only] => return Some(only),
+            [] => {
+                let unqualified = Path { qualifier: None, name: path.name.clone() };
+                let all = self
+                    .packs_for(&unqualified)
+                    .into_iter()
+                    .flat_map(|pack| self.namespaces[pack.0].variants.keys());
+                let own = expected
+                    .and_then(|ty| self.program.definition(ty))
+                    .into_iter()
+                    .flat_map(|ty| &ty.variants);
+                let help = did_you_mean(name, own.map(|variant| &*variant.name))
+                    .or_else(|| did_you_mean(name, all.map(|name| &**name).chain(["Some", "None"])));
+                self.report(self.span(&path.name.range), format!("unknown variant `{name}`"), help);
+            }
+            _ if expected == Some(&Type::Unknown) => {}
+            [(first, _), ..] => {
+                let owners: Vec<String> =
+                    found.iter().map(|(owner, _)| self.show(&Type::Named(*owner))).collect();
+                let help = format!("say which, as in `{}::{name}`", self.program[first].header.name);
+                self.error_with_help(
+                    &path.name.range,
+                    format!("`{name}` is a variant of {}", owners.join(" and ")),
+                    help,
+                );
+            }
+        }
+        None
+    }
+
+    pub(super) fn ty(&mut self, ty: &ast::Type) -> Type {
+        crate::grow(|| match &ty.kind {
+            ast::TypeKind::List(inner) => Type::List(Box::new(self.ty(inner))),
+            ast::TypeKind::Tuple(parts) => {
+                self.check_tuple(&ty.range, parts.len());
+                Type::Tuple(parts.iter().map(|part| self.ty(part)).collect())
+            }
+            ast::TypeKind::Named(path, arguments) => {
+                let arguments: Vec<Type> = arguments.iter().map(|argument| self.ty(argument)).collect();
+                self.named_type(path, arguments)
+            }
+        })
+    }
+
+    pub(super) fn check_tuple(&mut self, range: &std::ops::Range<usize>, parts: usize) {
+        // Rust compares and hashes no longer ones.
+        if parts > 12 {
+            self.error_with_help(range, "a tuple has more parts than the limit of 12", "declare a `record`");
+        }
+    }
+
+    pub(super) fn named_type(&mut self, path: &Path, arguments: Vec<Type>) -> Type {
+        let name = &*path.name.text;
+        let wanted =
+            BUILT_IN_TYPES.iter().find(|(built_in, _)| *built_in == name).map_or(0, |(_, count)| *count);
+        let given = arguments.len();
+        let mut arguments = arguments.into_iter();
+        let mut next = || Box::new(arguments.next().unwrap_or(Type::Unknown));
+        let ty = match (name, self.find(path)) {
+            ("Bool", _) => Type::Bool,
+            ("Int", _) => Type::Int,
+            ("Str", _) => Type::Str,
+            ("Set", _) => Type::Set(next()),
+            ("Map", _) => Type::Map(next(), next()),
+            ("Option", _) => Type::Option(next()),
+            (_, Some(Entity::Type(id))) => Type::Named(id),
+            (_, Some(Entity::Inference(id))) => Type::Facts(id),
+            _ => {
+                let is_type = |entity| matches!(entity, Entity::Type(_) | Entity::Inference(_));
+                self.not_found(path, "type", is_type, &BUILT_IN_TYPES.map(|(name, _)| name));
+                return Type::Unknown;
+            }
+        };
+        if given != wanted {
+            self.error(
+                &path.name.range,
+                format!("`{name}` takes {}, not {given}", plural(wanted, "type argument")),
+            );
+        }
+        ty
+    }
+}

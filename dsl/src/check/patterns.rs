@@ -1,0 +1,364 @@
+//! Types patterns, and brings their variables into scope.
+
+use std::ops::Range;
+
+use super::body::{Binding, Body};
+use super::declare::is_lower_case;
+use super::exprs::literal;
+use super::{did_you_mean, plural};
+use crate::program::{Expr, ExprKind, ListPart, Local, LocalId, Pattern, PatternKind, Type, TypeId};
+use crate::syntax::ast::{self, Name, Path};
+
+/// How many ways there may be through the or-patterns that bind variables. Each is compiled by itself.
+const MAX_WAYS: usize = 256;
+
+/// How many parts a pattern may have. The code for each nests in that for the one before.
+const MAX_PARTS: usize = 2000;
+
+type Fields = [(Option<Name>, ast::Pattern)];
+
+impl Body<'_> {
+    pub(super) fn pattern(&mut self, written: &ast::Pattern, ty: &Type) -> Pattern {
+        self.whole(written, ty, self.scope.len())
+    }
+
+    /// Patterns that count as one, so that a name in two of them means equality.
+    pub(super) fn patterns<'a>(
+        &mut self,
+        written: impl Iterator<Item = &'a ast::Pattern>,
+        ty: &Type,
+    ) -> Vec<Pattern> {
+        let first = self.scope.len();
+        written.map(|pattern| self.whole(pattern, ty, first)).collect()
+    }
+
+    fn whole(&mut self, written: &ast::Pattern, ty: &Type, first: usize) -> Pattern {
+        let pattern = self.part(written, ty, first);
+        let (ways, parts) = extent(&pattern);
+        if ways > MAX_WAYS {
+            self.checker.error(
+                &written.range,
+                format!("this pattern has more alternatives than the limit of {MAX_WAYS}"),
+            );
+        } else if parts > MAX_PARTS {
+            self.checker
+                .error(&written.range, format!("this pattern has more parts than the limit of {MAX_PARTS}"));
+        }
+        pattern
+    }
+
+    /// The type that arms match, from the first pattern that shows it.
+    pub(super) fn type_of_arms(&mut self, arms: &[ast::Arm]) -> Type {
+        let mut pending: Vec<&ast::Pattern> = arms.iter().rev().map(|arm| &arm.pattern).collect();
+        let mut unresolved = None;
+        while let Some(pattern) = pending.pop() {
+            match &pattern.kind {
+                ast::PatternKind::Typed(_, ty) => return self.checker.ty(ty),
+                ast::PatternKind::Binding(_, inner) => pending.push(inner),
+                ast::PatternKind::Or(alternatives) => pending.extend(alternatives.iter().rev()),
+                ast::PatternKind::Named(path, fields) if self.is_variant(path, fields.is_some()) => {
+                    match self.checker.variant_candidates(path, None)[..] {
+                        [(owner, _)] => return Type::Named(owner),
+                        _ => unresolved = unresolved.or(Some(path)),
+                    }
+                }
+                _ => {}
+            }
+        }
+        match (unresolved, arms.first()) {
+            (Some(path), _) => drop(self.checker.variant(path, None)),
+            (None, Some(arm)) => {
+                let help = "start it with a variant, or give its type as in `node: Tree`";
+                self.checker.error_with_help(
+                    &arm.pattern.range,
+                    "this pattern does not show which type it matches",
+                    help,
+                );
+            }
+            (None, None) => {}
+        }
+        Type::Unknown
+    }
+
+    /// In a script without capitals, a name is a variant if one is declared.
+    fn is_variant(&mut self, path: &Path, has_fields: bool) -> bool {
+        let name = &path.name.text;
+        has_fields
+            || path.qualifier.is_some()
+            || name.starts_with(char::is_uppercase)
+            || (!is_lower_case(name) && !self.checker.variant_candidates(path, None).is_empty())
+    }
+
+    /// `first` is where the bindings of the whole pattern begin in the scope.
+    fn part(&mut self, written: &ast::Pattern, ty: &Type, first: usize) -> Pattern {
+        let (range, span) = (&written.range, self.checker.span(&written.range));
+        let any = || Box::new(Pattern { kind: PatternKind::Any, ty: ty.clone(), span });
+        let kind = crate::grow(|| match &written.kind {
+            ast::PatternKind::Named(path, fields) if self.is_variant(path, fields.is_some()) => {
+                self.variant_pattern(range, path, fields.as_deref(), ty, first)
+            }
+            ast::PatternKind::Named(path, _) if path.name.text == "_" => Some(PatternKind::Any),
+            ast::PatternKind::Named(path, _) => match self.lookup(&path.name.text, first) {
+                Some(earlier) => {
+                    let earlier_type = self.locals[earlier.0].ty.clone();
+                    self.require(range, &earlier_type, ty).then_some(PatternKind::Same(earlier))
+                }
+                None => Some(PatternKind::Bind(self.bind(&path.name, ty, None, first), any())),
+            },
+            ast::PatternKind::Binding(name, inner) => {
+                let inner = self.part(inner, ty, first);
+                Some(PatternKind::Bind(self.bind(name, ty, inner.variants(), first), Box::new(inner)))
+            }
+            ast::PatternKind::Typed(inner, stated) => {
+                let stated = self.checker.ty(stated);
+                let agreed = self.require(range, &stated, ty);
+                Some(self.part(inner, &stated, first).kind).filter(|_| agreed)
+            }
+            ast::PatternKind::Literal(value) => {
+                let value = literal(value, span);
+                self.require(range, &value.ty, ty).then(|| PatternKind::Constant(Box::new(value)))
+            }
+            ast::PatternKind::Tuple(parts) => match ty {
+                Type::Tuple(types) if types.len() == parts.len() => Some(PatternKind::Tuple(
+                    parts.iter().zip(types).map(|(part, ty)| self.part(part, ty, first)).collect(),
+                )),
+                _ => self.misfit(range, &format!("a tuple of {}", parts.len()), ty, parts.iter(), first),
+            },
+            ast::PatternKind::List(parts) => self.list_pattern(range, parts, ty, first),
+            ast::PatternKind::Or(alternatives) => Some(self.or_pattern(alternatives, ty, first)),
+            ast::PatternKind::Rest(name) => {
+                match name {
+                    Some(name) if *ty == Type::Unknown => drop(self.bind(name, ty, None, first)),
+                    None if *ty == Type::Unknown => {}
+                    _ => self
+                        .checker
+                        .error(range, "`..` stands in a list, or by itself after a variant's fields"),
+                }
+                None
+            }
+        });
+        match kind {
+            Some(kind) => Pattern { kind, ty: ty.clone(), span },
+            None => Pattern { kind: PatternKind::Any, ty: Type::Unknown, span },
+        }
+    }
+
+    /// Reports a pattern that cannot match the type, and binds its variables so that their uses pass.
+    fn misfit<'a>(
+        &mut self,
+        range: &Range<usize>,
+        what: &str,
+        ty: &Type,
+        parts: impl Iterator<Item = &'a ast::Pattern>,
+        first: usize,
+    ) -> Option<PatternKind> {
+        if *ty != Type::Unknown {
+            self.checker.error(
+                range,
+                format!("this pattern matches {what}, but the value is {}", self.checker.show(ty)),
+            );
+        }
+        parts.for_each(|part| drop(self.part(part, &Type::Unknown, first)));
+        None
+    }
+
+    fn bind(&mut self, name: &Name, ty: &Type, variants: Option<Vec<usize>>, first: usize) -> LocalId {
+        if self.lookup(&name.text, first).is_some() {
+            self.checker.error(&name.range, format!("`{}` is bound twice in this pattern", name.text));
+        }
+        let again = self.rebinding.iter().rev().copied().find(|local| self.locals[local.0].name == name.text);
+        let local = match again {
+            Some(local) => {
+                let earlier = self.locals[local.0].ty.clone();
+                self.require(&name.range, ty, &earlier);
+                local
+            }
+            None => self.new_local(Local {
+                name: name.text.clone(),
+                ty: ty.clone(),
+                span: self.checker.span(&name.range),
+            }),
+        };
+        self.bring_into_scope(local, variants);
+        local
+    }
+
+    fn or_pattern(&mut self, written: &[ast::Pattern], ty: &Type, first: usize) -> PatternKind {
+        let (start, outer) = (self.scope.len(), self.rebinding.len());
+        let (mut alternatives, mut common): (Vec<Pattern>, Vec<Binding>) = (Vec::new(), Vec::new());
+        for alternative in written {
+            alternatives.push(self.part(alternative, ty, first));
+            let own = self.scope.split_off(start);
+            if alternatives.len() == 1 {
+                self.rebinding.extend(own.iter().map(|binding| binding.local));
+                common = own;
+                continue;
+            }
+            let lacks =
+                |side: &[Binding], binding: &Binding| side.iter().all(|other| other.local != binding.local);
+            let uneven = own.iter().find(|binding| lacks(&common, binding));
+            if let Some(binding) = uneven.or_else(|| common.iter().find(|binding| lacks(&own, binding))) {
+                let name = &self.locals[binding.local.0].name;
+                self.checker.error(
+                    &alternative.range,
+                    format!("`{name}` is bound in some alternatives and not in others"),
+                );
+            }
+            for binding in own {
+                match common.iter_mut().find(|known| known.local == binding.local) {
+                    Some(known) => {
+                        known.variants =
+                            known.variants.take().zip(binding.variants).map(|(mut all, more)| {
+                                all.extend(more);
+                                all.sort_unstable();
+                                all.dedup();
+                                all
+                            });
+                    }
+                    None => common.push(binding),
+                }
+            }
+        }
+        self.rebinding.truncate(outer);
+        self.scope.extend(common);
+        PatternKind::Or(alternatives)
+    }
+
+    fn list_pattern(
+        &mut self,
+        range: &Range<usize>,
+        parts: &[ast::Pattern],
+        ty: &Type,
+        first: usize,
+    ) -> Option<PatternKind> {
+        let Type::List(element) = ty else { return self.misfit(range, "a list", ty, parts.iter(), first) };
+        let parts = parts.iter().map(|part| match &part.kind {
+            ast::PatternKind::Rest(name) => ListPart::Run(
+                name.as_ref().filter(|name| name.text != "_").map(|name| self.bind(name, ty, None, first)),
+            ),
+            _ => ListPart::One(self.part(part, element, first)),
+        });
+        Some(PatternKind::List(parts.collect()))
+    }
+
+    fn variant_pattern(
+        &mut self,
+        range: &Range<usize>,
+        path: &Path,
+        fields: Option<&Fields>,
+        ty: &Type,
+        first: usize,
+    ) -> Option<PatternKind> {
+        let span = self.checker.span(range);
+        let parts = || fields.into_iter().flatten().map(|(_, part)| part);
+        match (&*path.name.text, fields, ty) {
+            ("None", None, Type::Option(_)) => {
+                return Some(PatternKind::Constant(Box::new(Expr {
+                    kind: ExprKind::Empty,
+                    ty: ty.clone(),
+                    span,
+                })));
+            }
+            ("Some", Some([(None, inner)]), Type::Option(element)) => {
+                return Some(PatternKind::Some(Box::new(self.part(inner, element, first))));
+            }
+            ("Some" | "None", _, Type::Option(_)) => {
+                self.checker.error(range, "an option is `Some(value)` or `None`");
+                return self.misfit(range, "", &Type::Unknown, parts(), first);
+            }
+            ("Some" | "None", ..) => return self.misfit(range, "an option", ty, parts(), first),
+            _ => {}
+        }
+        let Some((owner, variant)) = self.checker.variant(path, Some(ty)) else {
+            return self.misfit(range, "", &Type::Unknown, parts(), first);
+        };
+        if *ty != Type::Named(owner) && *ty != Type::Unknown {
+            return self.misfit(range, &self.checker.show(&Type::Named(owner)), ty, parts(), first);
+        }
+        let (given, open) = match fields.unwrap_or_default().split_last() {
+            Some(((None, ast::Pattern { kind: ast::PatternKind::Rest(None), .. }), given)) => (given, true),
+            _ => (fields.unwrap_or_default(), false),
+        };
+        let Some(slots) =
+            self.arrange(range, (owner, variant), given, open, "; end with `..` to ignore the rest")
+        else {
+            return self.misfit(range, "", &Type::Unknown, parts(), first);
+        };
+        let fields = slots.into_iter().enumerate().map(|(position, slot)| {
+            let field = &self.checker.program[owner].variants[variant].fields[position];
+            let ty = field.ty.clone();
+            match (slot, &field.default) {
+                (Some(part), _) => self.part(part, &ty, first),
+                (None, Some(default)) if !open => {
+                    Pattern { kind: PatternKind::Constant(Box::new(default.clone())), ty, span }
+                }
+                (None, _) => Pattern { kind: PatternKind::Any, ty, span },
+            }
+        });
+        Some(PatternKind::Variant(variant, fields.collect()))
+    }
+
+    /// Puts what was written for a variant, by position or by name, in the order of its fields. Unless `open`,
+    /// only a field with a default may be left out.
+    pub(super) fn arrange<'a, T>(
+        &mut self,
+        range: &Range<usize>,
+        (owner, variant): (TypeId, usize),
+        given: &'a [(Option<Name>, T)],
+        open: bool,
+        advice: &str,
+    ) -> Option<Vec<Option<&'a T>>> {
+        let program = &self.checker.program;
+        let variant = &program[owner].variants[variant];
+        let (name, mut slots) = (&variant.name, vec![None; variant.fields.len()]);
+        let declared =
+            variant.fields.iter().map(|field| format!("{}: {}", field.name, program.type_name(&field.ty)));
+        let declared = format!("it is `{name}({})`", declared.collect::<Vec<_>>().join(", "));
+        let mut labelled = false;
+        let mut problem = given.iter().enumerate().find_map(|(at, (label, value))| {
+            labelled |= label.is_some();
+            let position = match label {
+                None if labelled => {
+                    return Some((range, "a field without a name follows one with a name".to_owned(), None));
+                }
+                None if at < slots.len() => at,
+                None => {
+                    let message =
+                        format!("`{name}` has {}, not {}", plural(slots.len(), "field"), given.len());
+                    return Some((range, message, Some(declared.clone())));
+                }
+                Some(label) => match variant.field(&label.text) {
+                    Some(position) => position,
+                    None => {
+                        let help = did_you_mean(&label.text, variant.fields.iter().map(|field| &*field.name));
+                        let message = format!("`{name}` has no field `{}`", label.text);
+                        return Some((&label.range, message, help.or(Some(declared.clone()))));
+                    }
+                },
+            };
+            let twice = format!("the field `{}` is given twice", variant.fields[position].name);
+            slots[position].replace(value).map(|_| (range, twice, None))
+        });
+        let missing =
+            variant.fields.iter().zip(&slots).find(|(field, slot)| slot.is_none() && field.default.is_none());
+        if let (None, false, Some((field, _))) = (&problem, open, missing) {
+            problem =
+                Some((range, format!("`{name}` lacks its field `{}`", field.name), Some(declared + advice)));
+        }
+        let Some((range, message, help)) = problem else { return Some(slots) };
+        self.checker.report(self.checker.span(range), message, help);
+        None
+    }
+}
+
+/// The ways through a pattern's binding alternatives, and its parts.
+fn extent(pattern: &Pattern) -> (usize, usize) {
+    let inner = pattern.children().into_iter().map(|inner| crate::grow(|| extent(inner)));
+    match pattern.kind {
+        PatternKind::Or(_) if pattern.binds() => {
+            inner.fold((0, 1), |all, one| (all.0.saturating_add(one.0), all.1.max(one.1)))
+        }
+        PatternKind::Or(_) => (1, inner.map(|(_, parts)| parts).max().unwrap_or(1)),
+        _ => inner.fold((1, 1), |all, one| (all.0.saturating_mul(one.0), all.1 + one.1)),
+    }
+}

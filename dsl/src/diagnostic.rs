@@ -1,0 +1,89 @@
+//! Messages that point at a place in a file.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use crate::source::File;
+
+/// An error or a warning about a rule file.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    /// The file.
+    pub file: Arc<File>,
+    /// The bytes of its text to underline.
+    pub range: Range<usize>,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// Whether the file can be used all the same.
+    pub warning: bool,
+}
+
+impl Diagnostic {
+    /// An error.
+    pub fn error(file: &Arc<File>, range: Range<usize>, message: impl Into<String>) -> Self {
+        Self { file: file.clone(), range, message: message.into(), help: None, warning: false }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let level = if self.warning { Level::WARNING } else { Level::ERROR };
+        let Self { file, range, message, help, .. } = self;
+        f.write_str(&render(level, &file.path, &file.text, range.clone(), message, help.as_deref()))
+    }
+}
+
+/// All that is wrong with a pack, in the order of its files and lines.
+#[derive(Clone, Debug)]
+pub struct Diagnostics(pub Vec<Diagnostic>);
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n\n"))
+    }
+}
+
+impl std::error::Error for Diagnostics {}
+
+/// An error with its file, line and column, and the source line underlined.
+pub fn snippet(path: &str, text: &str, range: Range<usize>, message: &str, help: Option<&str>) -> String {
+    render(Level::ERROR, path, text, range, message, help)
+}
+
+fn render(
+    level: Level<'_>,
+    path: &str,
+    text: &str,
+    range: Range<usize>,
+    message: &str,
+    help: Option<&str>,
+) -> String {
+    let start = text.floor_char_boundary(range.start);
+    let end = text.ceil_char_boundary(range.end).max(start);
+    // Only the lines concerned go to the renderer, which would index the whole file for each message.
+    let first = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+    let last = text[end..].find('\n').map_or(text.len(), |newline| end + newline);
+    let lines = Snippet::source(&text[first..last])
+        .path(path)
+        .line_start(text[..first].matches('\n').count() + 1)
+        .annotation(AnnotationKind::Primary.span(start - first..end - first));
+    let group =
+        level.primary_title(message).element(lines).elements(help.map(|help| Level::HELP.message(help)));
+    Renderer::plain().render(&[group])
+}
+
+/// The candidate that `name` is most likely a slip for, if any is close.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wanted = name.to_lowercase();
+    let allowed = (name.chars().count() / 3).clamp(1, 8);
+    let similar =
+        candidates.into_iter().filter(|candidate| candidate.len().abs_diff(name.len()) <= 4 * allowed);
+    let scored =
+        similar.map(|candidate| (strsim::osa_distance(&wanted, &candidate.to_lowercase()), candidate));
+    scored.filter(|(distance, _)| *distance <= allowed).min().map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,61 @@
+//! A pack's interface: its `pub` items without their bodies, in the language's own syntax. An importing
+//! crate parses this in place of the pack, which is many times longer.
+
+use std::fmt::Write;
+
+use crate::program::{Function, FunctionKind, Header, Program, Shape};
+
+/// What a function of an interface has for a body, with its effects as arguments.
+pub(crate) const IMPORTED: &str = "imported";
+
+/// The interface of the program's root pack.
+pub fn interface(program: &Program) -> String {
+    let exported = |header: &Header| header.public && header.pack == program.root();
+    let mut lines: Vec<String> = Vec::new();
+    for definition in program.types.iter().filter(|definition| exported(&definition.header)) {
+        let lines_of = program.text(definition.header.span).lines().map(str::trim);
+        match definition.shape {
+            Shape::Id | Shape::Extern => lines.push(program.text(definition.header.span).to_owned()),
+            _ => lines.extend(lines_of.filter(|line| !line.starts_with("///")).map(str::to_owned)),
+        }
+    }
+    let functions = program.functions.iter().filter(|function| exported(&function.header));
+    lines.extend(functions.map(|function| signature(program, function)));
+    for inference in program.inferences.iter().filter(|inference| exported(&inference.header)) {
+        let by = inference.by.map(|by| format!("by {}", program[by].header.name)).unwrap_or_default();
+        lines.push(format!(
+            "pub inference {} over {} {by} {{}}",
+            inference.header.name,
+            program.type_name(&inference.fact)
+        ));
+    }
+    for context in program.contexts.iter().filter(|context| exported(&context.header)) {
+        let (ty, tree) = (program.type_name(&context.ty), program.type_name(&context.tree));
+        lines.push(format!("pub context {}: {ty} = {IMPORTED} over {tree} {{}}", context.header.name));
+    }
+    let mut named = |headers: Vec<&Header>, keyword: &str, rest: &str| {
+        let headers = headers.into_iter().filter(|header| exported(header));
+        lines.extend(headers.map(|header| format!("pub {keyword} {}{rest}", header.name)));
+    };
+    named(program.rules.iter().map(|rule| &rule.header).collect(), "rule", " { _ => 0 }");
+    named(program.batches.iter().map(|batch| &batch.header).collect(), "batch", ": once {}");
+    named(program.pipelines.iter().map(|pipeline| &pipeline.header).collect(), "pipeline", " {}");
+    lines.join("\n")
+}
+
+fn signature(program: &Program, function: &Function) -> String {
+    let (name, result) = (&function.header.name, program.type_name(&function.result));
+    let params =
+        function.params().iter().map(|param| format!("{}: {}", param.name, program.type_name(&param.ty)));
+    let params = params.collect::<Vec<_>>().join(", ");
+    let mut line = match function.kind {
+        FunctionKind::Extern => return format!("pub extern fn {name}({params}) -> {result}"),
+        FunctionKind::Const => format!("pub const {name}: {result}"),
+        FunctionKind::Plain => format!("pub fn {name}({params}) -> {result}"),
+        FunctionKind::Property => format!("pub property {name}({params}) -> {result}"),
+        FunctionKind::EagerProperty => format!("pub eager property {name}({params}) -> {result}"),
+    };
+    let effects = function.effects;
+    let _ = write!(line, " = {IMPORTED}({}, {}, {})", effects.fresh, effects.fallible, effects.builds);
+    line
+}

@@ -1,0 +1,376 @@
+//! The checked program: every name resolved, every value typed. Both back ends start from here.
+//!
+//! Entities live in tables of the [`Program`] and are named by small ids, which index it.
+
+mod terms;
+mod types;
+
+use std::ops::{Index, IndexMut, Range};
+use std::sync::Arc;
+
+pub use terms::{
+    Arithmetic, Arm, Builtin, Clause, ClauseKind, Comparison, Expr, ExprKind, Gather, ListPart, Local,
+    LocalId, Pattern, PatternKind,
+};
+pub use types::{Field, Shape, Type, TypeDef, Variant};
+
+use crate::diagnostic::Diagnostic;
+use crate::source::File;
+
+macro_rules! tables {
+    ($($(#[$doc:meta])* $table:ident: $id:ident => $entity:ty,)*) => {
+        /// A pack and all that it imports.
+        #[derive(Debug, Default)]
+        pub struct Program {
+            $($(#[$doc])* pub $table: Vec<$entity>,)*
+        }
+        $(
+            #[doc = concat!("A position in [`Program::", stringify!($table), "`].")]
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+            pub struct $id(pub usize);
+
+            impl Index<$id> for Program {
+                type Output = $entity;
+
+                fn index(&self, id: $id) -> &$entity {
+                    &self.$table[id.0]
+                }
+            }
+
+            impl IndexMut<$id> for Program {
+                fn index_mut(&mut self, id: $id) -> &mut $entity {
+                    &mut self.$table[id.0]
+                }
+            }
+
+            impl $id {
+                /// Every entry of the table, with its id.
+                pub fn all(program: &Program) -> impl Iterator<Item = (Self, &$entity)> {
+                    program.$table.iter().enumerate().map(|(index, entity)| (Self(index), entity))
+                }
+            }
+        )*
+    };
+}
+
+tables! {
+    /// Each pack after those that it imports.
+    packs: PackId => Pack,
+    /// The files of all packs.
+    files: FileId => Arc<File>,
+    /// Trees, enums, records, ids and extern types.
+    types: TypeId => TypeDef,
+    /// Functions, constants and properties.
+    functions: FunctionId => Function,
+    /// Rewrite rules.
+    rules: RuleId => Rule,
+    /// Inferences, with their rules.
+    inferences: InferenceId => Inference,
+    /// Contexts.
+    contexts: ContextId => Context,
+    /// Batches.
+    batches: BatchId => Batch,
+    /// Pipelines.
+    pipelines: PipelineId => Pipeline,
+}
+
+impl Program {
+    /// The pack that was checked, as opposed to those that it imports.
+    pub fn root(&self) -> PackId {
+        PackId(self.packs.len().saturating_sub(1))
+    }
+
+    /// The source text of a span.
+    pub fn text(&self, span: Span) -> &str {
+        &self[span.file].text[span.range()]
+    }
+
+    /// An error at a span.
+    pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(&self[span.file], span.range(), message)
+    }
+
+    /// The rules of a batch in order, those of the batches in it included.
+    pub fn rules_of(&self, batch: BatchId) -> Vec<RuleId> {
+        let entries = self[batch].entries.iter().flat_map(|entry| match entry {
+            BatchEntry::Rule(rule) => vec![*rule],
+            BatchEntry::Batch(inner) => self.rules_of(*inner),
+        });
+        entries.collect()
+    }
+}
+
+/// A place in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// The file.
+    pub file: FileId,
+    /// The first byte.
+    pub start: usize,
+    /// The byte after the last.
+    pub end: usize,
+}
+
+impl Span {
+    /// The bytes.
+    pub fn range(self) -> Range<usize> {
+        self.start..self.end
+    }
+}
+
+/// Files that share a namespace and are compiled together.
+#[derive(Debug)]
+pub struct Pack {
+    /// The key of its [`Unit`](crate::Unit).
+    pub key: String,
+    /// The packs that it imports, each under its Rust path.
+    pub imports: Vec<(String, PackId)>,
+    /// The first kind number that neither its `pub` trees nor those of its imports use.
+    pub next_kind: u32,
+}
+
+/// What every declaration has.
+#[derive(Clone, Debug)]
+pub struct Header {
+    /// The name.
+    pub name: String,
+    /// The doc comment, without its slashes.
+    pub doc: String,
+    /// Whether it leaves its pack.
+    pub public: bool,
+    /// Its pack.
+    pub pack: PackId,
+    /// The whole declaration, without the doc comment.
+    pub span: Span,
+    /// The name in it.
+    pub name_span: Span,
+}
+
+/// A function, a constant or a property.
+#[derive(Debug)]
+pub struct Function {
+    /// Its name and place.
+    pub header: Header,
+    /// Which of them it is.
+    pub kind: FunctionKind,
+    /// Its variables. The first `arity` are the parameters.
+    pub locals: Vec<Local>,
+    /// The number of parameters.
+    pub arity: usize,
+    /// What it returns.
+    pub result: Type,
+    /// Its value. Externs and the functions of an interface have none.
+    pub body: Option<Expr>,
+    /// What a call may do besides returning a value.
+    pub effects: Effects,
+}
+
+impl Function {
+    /// The parameters.
+    pub fn params(&self) -> &[Local] {
+        &self.locals[..self.arity]
+    }
+}
+
+/// The forms of [`Function`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FunctionKind {
+    /// `fn`
+    Plain,
+    /// `extern fn`: the host supplies it.
+    Extern,
+    /// `const`: a function of no parameters, used without brackets.
+    Const,
+    /// `property`: a function of one node, computed when first asked for and then kept.
+    Property,
+    /// `eager property`: computed when the node is built, in the order of declaration. It cannot fail.
+    EagerProperty,
+}
+
+/// What a call of a function may do, directly or through those that it calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Effects {
+    /// Draw a `fresh` id.
+    pub fresh: bool,
+    /// End in a fault.
+    pub fallible: bool,
+    /// Build a node.
+    pub builds: bool,
+    /// Call the function itself again.
+    pub recursive: bool,
+}
+
+/// A rewrite rule.
+#[derive(Debug)]
+pub struct Rule {
+    /// Its name and place.
+    pub header: Header,
+    /// Whether it is marked `early`.
+    pub early: bool,
+    /// The tree that it rewrites. Unknown for a rule of an interface.
+    pub tree: Type,
+    /// Its variables.
+    pub locals: Vec<Local>,
+    /// The first that matches gives the result. If that equals the input, the rule has not fired.
+    pub arms: Vec<Arm>,
+    /// The contexts that it reads, and those that they read.
+    pub contexts: Vec<ContextId>,
+    /// Its examples.
+    pub examples: Vec<Example>,
+}
+
+/// An input with what a rule should make of it. The texts are in the notation of the rule's tree.
+#[derive(Clone, Debug)]
+pub struct Example {
+    /// The input.
+    pub input: String,
+    /// The outcome.
+    pub expected: Expected,
+    /// The whole example, in the rule's file.
+    pub range: Range<usize>,
+    /// Where the input's string ends, and the outcome begins.
+    pub input_end: usize,
+}
+
+/// The outcome of an [`Example`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Expected {
+    /// The rule fires, and this is the result.
+    Text(String),
+    /// The rule does not fire.
+    Unchanged,
+    /// Not written down yet.
+    Pending,
+}
+
+/// A type of sets of facts, and the rules that close them.
+#[derive(Debug)]
+pub struct Inference {
+    /// Its name and place.
+    pub header: Header,
+    /// The type of a fact: a tree.
+    pub fact: Type,
+    /// The eager property that gives the ids which a fact mentions.
+    pub by: Option<FunctionId>,
+    /// Its `infer`, `subsumes` and `spell` entries.
+    pub laws: Vec<Law>,
+}
+
+/// An entry of an [`Inference`].
+#[derive(Debug)]
+pub struct Law {
+    /// Its name and place.
+    pub header: Header,
+    /// Its variables.
+    pub locals: Vec<Local>,
+    /// A pattern for each fact that it draws on. They share their variables.
+    pub premises: Vec<Pattern>,
+    /// Guards and bindings.
+    pub clauses: Vec<Clause>,
+    /// What holds for each way to pass them.
+    pub conclusion: Conclusion,
+    /// Its examples.
+    pub examples: Vec<Example>,
+}
+
+impl Law {
+    /// The expressions of the clauses and the conclusion.
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        let concluded = match &self.conclusion {
+            Conclusion::Fact(fact) | Conclusion::Spelling(fact) => vec![fact],
+            Conclusion::Equivalence(left, right) => vec![left, right],
+            Conclusion::Subsumes => Vec::new(),
+        };
+        self.clauses.iter().map(|clause| &clause.value).chain(concluded)
+    }
+}
+
+/// What a [`Law`] concludes.
+#[derive(Debug)]
+pub enum Conclusion {
+    /// `infer .. => fact`
+    Fact(Expr),
+    /// `infer .. => a ~ b`
+    Equivalence(Expr, Expr),
+    /// `subsumes`: the first of two premises implies the second.
+    Subsumes,
+    /// `spell a ~ b => fact`: the two premises are identical atoms, and this fact says so.
+    Spelling(Expr),
+}
+
+/// A value that flows down a tree.
+#[derive(Debug)]
+pub struct Context {
+    /// Its name and place.
+    pub header: Header,
+    /// The type of the value.
+    pub ty: Type,
+    /// The tree whose nodes change it. Nodes of other trees pass it on.
+    pub tree: Type,
+    /// The variables of `root` and `arms`.
+    pub locals: Vec<Local>,
+    /// The value at the root. A context of an interface has none.
+    pub root: Option<Expr>,
+    /// The value for a node's children. They cover every node, and may read the context at the node.
+    pub arms: Vec<Arm>,
+}
+
+/// Rules that are applied in one walk.
+#[derive(Debug)]
+pub struct Batch {
+    /// Its name and place.
+    pub header: Header,
+    /// How long it goes on.
+    pub repetition: Repetition,
+    /// Which way it walks.
+    pub direction: Direction,
+    /// Its rules, in order. No batch is within itself.
+    pub entries: Vec<BatchEntry>,
+}
+
+/// What a batch lists.
+#[derive(Clone, Copy, Debug)]
+pub enum BatchEntry {
+    /// A rule.
+    Rule(RuleId),
+    /// All the rules of another batch.
+    Batch(BatchId),
+}
+
+/// How long a batch goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repetition {
+    /// Each rule has one try at each node.
+    Once,
+    /// Until no rule applies.
+    Fixpoint,
+}
+
+/// Which way a batch walks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// Parents first.
+    TopDown,
+    /// Children first.
+    BottomUp,
+}
+
+/// Batches in sequence.
+#[derive(Debug)]
+pub struct Pipeline {
+    /// Its name and place.
+    pub header: Header,
+    /// What it runs. No pipeline is within itself.
+    pub stages: Vec<Stage>,
+}
+
+/// A step of a pipeline.
+#[derive(Debug)]
+pub enum Stage {
+    /// A batch.
+    Batch(BatchId),
+    /// Another pipeline.
+    Pipeline(PipelineId),
+    /// These stages until they change nothing, at most so many times.
+    Repeat(u32, Vec<Stage>),
+}

@@ -1,0 +1,193 @@
+use super::{Expr, Header, InferenceId, Pattern, PatternKind, Program, RuleId, TypeId};
+
+/// The type of a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// `Bool`
+    Bool,
+    /// `Int`: 64 bits, signed.
+    Int,
+    /// `Str`
+    Str,
+    /// A declared type.
+    Named(TypeId),
+    /// A set of facts.
+    Facts(InferenceId),
+    /// `[T]`
+    List(Box<Type>),
+    /// `Set<T>`
+    Set(Box<Type>),
+    /// `Map<K, V>`
+    Map(Box<Type>, Box<Type>),
+    /// `Option<T>`
+    Option(Box<Type>),
+    /// `(A, B)`
+    Tuple(Vec<Type>),
+    /// Stands in after an error, and agrees with every type. No value of a checked program has it.
+    Unknown,
+}
+
+impl Type {
+    /// The types that this one is built from.
+    pub fn parts(&self) -> Vec<&Type> {
+        match self {
+            Self::List(inner) | Self::Set(inner) | Self::Option(inner) => vec![inner],
+            Self::Map(key, value) => vec![key, value],
+            Self::Tuple(parts) => parts.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// What `for` yields from a value of this type. A map yields pairs.
+    pub fn element(&self, program: &Program) -> Option<Type> {
+        match self {
+            Self::List(inner) | Self::Set(inner) | Self::Option(inner) => Some((**inner).clone()),
+            Self::Map(key, value) => Some(Self::Tuple(vec![(**key).clone(), (**value).clone()])),
+            Self::Facts(inference) => Some(program[*inference].fact.clone()),
+            Self::Unknown => Some(Self::Unknown),
+            _ => None,
+        }
+    }
+}
+
+/// A declared type.
+#[derive(Debug)]
+pub struct TypeDef {
+    /// Its name and place.
+    pub header: Header,
+    /// What sort of type it is.
+    pub shape: Shape,
+    /// Its variants. A record has one, of its own name; ids and extern types have none.
+    pub variants: Vec<Variant>,
+    /// For a tree, the kind number of its first variant. It does not depend on who imports the tree.
+    pub first_kind: u32,
+}
+
+/// The sorts of declared type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Shared nodes, which rules rewrite.
+    Tree,
+    /// A plain value with variants.
+    Enum,
+    /// A plain value with fields.
+    Record,
+    /// A number that is only an identity.
+    Id,
+    /// A type of the host.
+    Extern,
+}
+
+/// One form of a tree, an enum or a record.
+#[derive(Debug)]
+pub struct Variant {
+    /// The name.
+    pub name: String,
+    /// The doc comment.
+    pub doc: String,
+    /// The fields, in order.
+    pub fields: Vec<Field>,
+    /// Two fields that a pattern tries as they are, and then the other way round.
+    pub commutative: Option<(usize, usize)>,
+}
+
+impl Variant {
+    /// The position of a field.
+    pub fn field(&self, name: &str) -> Option<usize> {
+        self.fields.iter().position(|field| field.name == name)
+    }
+}
+
+/// A field of a variant.
+#[derive(Debug)]
+pub struct Field {
+    /// The name.
+    pub name: String,
+    /// The doc comment.
+    pub doc: String,
+    /// The type.
+    pub ty: Type,
+    /// The constant that stands where the field is left out.
+    pub default: Option<Expr>,
+}
+
+impl Program {
+    /// The sort of a declared type.
+    pub fn shape(&self, ty: &Type) -> Option<Shape> {
+        self.definition(ty).map(|definition| definition.shape)
+    }
+
+    /// The declaration of a declared type.
+    pub fn definition(&self, ty: &Type) -> Option<&TypeDef> {
+        if let Type::Named(id) = ty { Some(&self[*id]) } else { None }
+    }
+
+    /// Whether this is a set of ids, which is a bitset and iterates in ascending order.
+    pub fn is_id_set(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Set(inner) if self.shape(inner) == Some(Shape::Id))
+    }
+
+    /// Whether a value of this type can hold one of a declared type that passes `test`, at any depth.
+    pub fn holds(&self, ty: &Type, test: impl Fn(TypeId) -> bool) -> bool {
+        let (mut pending, mut seen) = (vec![ty], vec![false; self.types.len()]);
+        while let Some(ty) = pending.pop() {
+            match ty {
+                Type::Named(id) if test(*id) => return true,
+                Type::Named(id) if !std::mem::replace(&mut seen[id.0], true) => {
+                    pending.extend(
+                        self[*id].variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.ty),
+                    );
+                }
+                _ => pending.extend(ty.parts()),
+            }
+        }
+        false
+    }
+
+    /// A type as it is written.
+    pub fn type_name(&self, ty: &Type) -> String {
+        let parts: Vec<String> = ty.parts().iter().map(|part| self.type_name(part)).collect();
+        let parts = parts.join(", ");
+        match ty {
+            Type::Bool => "Bool".into(),
+            Type::Int => "Int".into(),
+            Type::Str => "Str".into(),
+            Type::Named(id) => self[*id].header.name.clone(),
+            Type::Facts(id) => self[*id].header.name.clone(),
+            Type::List(_) => format!("[{parts}]"),
+            Type::Set(_) => format!("Set<{parts}>"),
+            Type::Map(..) => format!("Map<{parts}>"),
+            Type::Option(_) => format!("Option<{parts}>"),
+            Type::Tuple(_) => format!("({parts})"),
+            Type::Unknown => "_".into(),
+        }
+    }
+
+    /// The bits of the kinds that a pattern's own node may have. Kind number n has bit n modulo 64.
+    pub fn root_kinds(&self, pattern: &Pattern) -> u64 {
+        let Some(tree) = self.definition(&pattern.ty).filter(|tree| tree.shape == Shape::Tree) else {
+            return !0;
+        };
+        let variants = pattern.variants().unwrap_or_else(|| (0..tree.variants.len()).collect());
+        variants.iter().fold(0, |bits, variant| bits | 1 << ((tree.first_kind as usize + variant) % 64))
+    }
+
+    /// The bits of the kinds that a rule can match, and of those that every match holds somewhere.
+    pub fn rule_kinds(&self, rule: RuleId) -> (u64, u64) {
+        let patterns = self[rule].arms.iter().map(|arm| &arm.pattern);
+        patterns.fold((0, !0), |(roots, needs), one| {
+            (roots | self.root_kinds(one), needs & self.needed_kinds(one))
+        })
+    }
+
+    fn needed_kinds(&self, pattern: &Pattern) -> u64 {
+        let needed = |inner: &Pattern| crate::grow(|| self.needed_kinds(inner));
+        match &pattern.kind {
+            PatternKind::Or(alternatives) => alternatives.iter().map(needed).fold(!0, |all, bits| all & bits),
+            PatternKind::Variant(_, fields) if self.shape(&pattern.ty) == Some(Shape::Tree) => {
+                fields.iter().map(needed).fold(self.root_kinds(pattern), |all, bits| all | bits)
+            }
+            _ => pattern.children().into_iter().map(needed).fold(0, |all, bits| all | bits),
+        }
+    }
+}

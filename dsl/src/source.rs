@@ -1,0 +1,124 @@
+//! The files of a pack, read and parsed.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::syntax::{self, ast};
+
+/// The largest rule file, in bytes.
+const MAX_FILE_SIZE: usize = 16 << 20;
+
+/// A rule file's text.
+#[derive(Debug, PartialEq, Eq)]
+pub struct File {
+    /// The path, as messages show it.
+    pub path: String,
+    /// The text, without a byte-order mark. Positions count its bytes.
+    pub text: String,
+}
+
+impl File {
+    /// A file with this content.
+    pub fn new(path: impl Into<String>, text: &str) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), text: text.strip_prefix('\u{feff}').unwrap_or(text).to_owned() })
+    }
+
+    /// The line of a position, counted from 1.
+    pub fn line_of(&self, position: usize) -> usize {
+        self.text.as_bytes().iter().take(position).filter(|byte| **byte == b'\n').count() + 1
+    }
+}
+
+/// A root file and every file that it reaches through `use "..."`. They share one namespace.
+#[derive(Debug)]
+pub struct Source {
+    /// Each file with its items, the root first.
+    pub files: Vec<(Arc<File>, Vec<ast::Item>)>,
+}
+
+impl Source {
+    /// Reads and parses a pack. A used file's path is taken from the directory of the file that uses it.
+    pub fn load(root: &Path, read: &mut dyn FnMut(&Path) -> io::Result<String>) -> Result<Self, Diagnostics> {
+        let (mut files, mut errors) = (Vec::new(), Vec::new());
+        let unread = File::new(root.to_string_lossy(), "");
+        let mut wanted = vec![(normalize(root), unread, 0..0)];
+        let mut next = 0;
+        while let Some((path, user, at)) = wanted.get(next).cloned() {
+            next += 1;
+            let file = match read(&path) {
+                Ok(text) if text.len() <= MAX_FILE_SIZE => File::new(path.to_string_lossy(), &text),
+                outcome => {
+                    let too_large = || format!("it is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20);
+                    let cause = outcome.err().map_or_else(too_large, |error| error.to_string());
+                    errors.push(Diagnostic::error(
+                        &user,
+                        at,
+                        format!("cannot read `{}`: {cause}", path.display()),
+                    ));
+                    continue;
+                }
+            };
+            let items = syntax::parse(&file).map_err(|error| errors.push(error)).unwrap_or_default();
+            for item in &items {
+                if let ast::ItemKind::UseFile = item.kind {
+                    let used = normalize(&path.with_file_name("").join(&item.name.text));
+                    if wanted.iter().all(|(known, ..)| *known != used) {
+                        wanted.push((used, file.clone(), item.name.range.clone()));
+                    }
+                }
+            }
+            files.push((file, items));
+        }
+        if errors.is_empty() { Ok(Self { files }) } else { Err(Diagnostics(errors)) }
+    }
+
+    /// Parses a pack of one file.
+    pub fn from_text(path: &str, text: &str) -> Result<Self, Diagnostics> {
+        let mut text = Some(text.to_owned());
+        Self::load(Path::new(path), &mut |_| text.take().ok_or_else(|| io::ErrorKind::NotFound.into()))
+    }
+
+    /// Every item of every file.
+    pub fn items(&self) -> impl Iterator<Item = &ast::Item> {
+        self.files.iter().flat_map(|(_, items)| items)
+    }
+
+    /// The Rust paths of the packs that the files import, each once.
+    pub fn imports(&self) -> Vec<&str> {
+        let mut paths = Vec::new();
+        for item in self.items() {
+            if matches!(item.kind, ast::ItemKind::UsePack) && !paths.contains(&&*item.name.text) {
+                paths.push(&*item.name.text);
+            }
+        }
+        paths
+    }
+}
+
+/// Resolves `.` and `..` without asking the file system, so that one file has one path.
+fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// A pack with the packs that it imports: what [`check`](crate::check) takes.
+#[derive(Debug)]
+pub struct Unit {
+    /// Identifies the pack, so that one which is reached along two paths is one pack.
+    pub key: String,
+    /// Its files.
+    pub source: Source,
+    /// Whether the source is only the pack's [`interface`](crate::interface), without bodies.
+    pub is_interface: bool,
+    /// The packs whose `pub` items it sees, each under its Rust path.
+    pub imports: Vec<(String, Arc<Unit>)>,
+}

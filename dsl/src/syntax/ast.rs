@@ -1,0 +1,207 @@
+//! A rule file as written. Nothing is resolved yet, and ranges count the bytes of the file.
+
+use std::ops::Range;
+
+use crate::program::{Direction, Example, Repetition};
+
+/// A word, or the text of a string, with its place.
+#[derive(Clone, Debug)]
+pub struct Name {
+    /// The text.
+    pub text: String,
+    /// Its place.
+    pub range: Range<usize>,
+}
+
+/// A name, perhaps after `Type::` or `pack::`.
+#[derive(Clone, Debug)]
+pub(crate) struct Path {
+    pub(crate) qualifier: Option<Name>,
+    pub(crate) name: Name,
+}
+
+/// A declaration at the top of a file.
+#[derive(Debug)]
+pub struct Item {
+    /// Its name, or what a `use` refers to.
+    pub name: Name,
+    /// Its place, without its doc comment.
+    pub range: Range<usize>,
+    pub(crate) public: bool,
+    pub(crate) doc: String,
+    pub(crate) kind: ItemKind,
+}
+
+impl Item {
+    /// Whether the item is a `tree`.
+    pub fn is_tree(&self) -> bool {
+        matches!(self.kind, ItemKind::Tree(_))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum ItemKind {
+    UseFile,
+    UsePack,
+    Id,
+    ExternType,
+    Tree(Vec<Variant>),
+    Enum(Vec<Variant>),
+    Record(Variant),
+    Function { form: FunctionForm, params: Vec<Field>, result: Type, body: Option<Expr> },
+    Rule { early: bool, arms: Vec<Arm>, examples: Vec<Example> },
+    Inference { over: Type, by: Option<Path>, laws: Vec<Law> },
+    Context { ty: Type, root: Expr, over: Type, arms: Vec<Arm> },
+    Batch { repetition: Repetition, direction: Direction, entries: Vec<Path> },
+    Pipeline(Vec<Stage>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FunctionForm {
+    Plain,
+    Extern,
+    Const,
+    Property { eager: bool },
+}
+
+#[derive(Debug)]
+pub(crate) struct Variant {
+    pub(crate) name: Name,
+    pub(crate) doc: String,
+    pub(crate) fields: Vec<Field>,
+    pub(crate) commutative: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Field {
+    pub(crate) name: Name,
+    pub(crate) doc: String,
+    pub(crate) ty: Type,
+    pub(crate) default: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Stage {
+    Named(Path),
+    Repeat(u32, Vec<Stage>),
+}
+
+/// An `infer`, `subsumes` or `spell` entry of an inference.
+#[derive(Debug)]
+pub(crate) struct Law {
+    pub(crate) name: Name,
+    pub(crate) range: Range<usize>,
+    pub(crate) doc: String,
+    pub(crate) premises: Vec<Pattern>,
+    pub(crate) clauses: Vec<Clause>,
+    pub(crate) conclusion: Conclusion,
+    pub(crate) examples: Vec<Example>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Conclusion {
+    Fact(Expr),
+    Equivalence(Expr, Expr),
+    Subsumes,
+    Spelling(Expr),
+}
+
+#[derive(Debug)]
+pub(crate) struct Type {
+    pub(crate) range: Range<usize>,
+    pub(crate) kind: TypeKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum TypeKind {
+    Named(Path, Vec<Type>),
+    List(Box<Type>),
+    Tuple(Vec<Type>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Arm {
+    pub(crate) pattern: Pattern,
+    pub(crate) clauses: Vec<Clause>,
+    pub(crate) value: Expr,
+}
+
+#[derive(Debug)]
+pub(crate) struct Clause {
+    pub(crate) range: Range<usize>,
+    pub(crate) kind: ClauseKind,
+    pub(crate) value: Expr,
+}
+
+#[derive(Debug)]
+pub(crate) enum ClauseKind {
+    If,
+    IfLet(Pattern),
+    Let(Pattern),
+    For(Pattern),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Literal {
+    Bool(bool),
+    Int(i64),
+    Str(String),
+}
+
+#[derive(Debug)]
+pub(crate) struct Pattern {
+    pub(crate) range: Range<usize>,
+    pub(crate) kind: PatternKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum PatternKind {
+    /// `_`, a variable or a variant, with or without fields.
+    Named(Path, Option<Vec<(Option<Name>, Pattern)>>),
+    Binding(Name, Box<Pattern>),
+    Typed(Box<Pattern>, Type),
+    Literal(Literal),
+    Tuple(Vec<Pattern>),
+    List(Vec<Pattern>),
+    Rest(Option<Name>),
+    Or(Vec<Pattern>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Expr {
+    pub(crate) range: Range<usize>,
+    pub(crate) kind: ExprKind,
+}
+
+/// An argument, with its label if it has one.
+pub(crate) type Argument = (Option<Name>, Expr);
+
+#[derive(Debug)]
+pub(crate) enum ExprKind {
+    Literal(Literal),
+    Name(Path),
+    Call(Path, Vec<Argument>),
+    /// `any(value for ..)` and its like.
+    Reduce(Path, Box<Expr>, Vec<Clause>),
+    Prefix(char, Box<Expr>),
+    Binary(Name, Box<Expr>, Box<Expr>),
+    Index(Box<Expr>, Box<Expr>),
+    Member(Box<Expr>, Name),
+    With(Box<Expr>, Vec<Argument>),
+    Tuple(Vec<Expr>),
+    /// A literal or, with clauses, a comprehension of its only element. A map's elements are pairs.
+    Collection(Brackets, Vec<Expr>, Vec<Clause>),
+    Block(Vec<Clause>, Box<Expr>),
+    If(Vec<(Vec<Clause>, Expr)>, Box<Expr>),
+    Match(Box<Expr>, Vec<Arm>),
+    Transform(Box<Expr>, Vec<Arm>),
+    Collect(Box<Expr>, Vec<Arm>),
+    Partition(Box<Pattern>, Box<Expr>, Box<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Brackets {
+    List,
+    Set,
+    Map,
+}

@@ -1,0 +1,173 @@
+//! Reads declarations.
+
+use super::Rule;
+use super::ast::{Conclusion, Field, FunctionForm, Item, ItemKind, Law, Name, Stage, Variant};
+use super::reader::{Pair, Parts, Read, Reader, name, range};
+use crate::program::{Direction, Example, Expected, Repetition};
+
+impl<'a> Reader<'a> {
+    pub(super) fn item(&self, pair: Pair<'a>) -> Read<Item> {
+        let (doc, mut whole) = (self.doc(&pair), range(&pair));
+        let mut outer = self.parts(pair);
+        let public = outer.find(Rule::kw_pub).is_some();
+        let form = outer.next()?;
+        let (rule, mut parts) = (form.as_rule(), self.parts(form));
+        let own_name = match rule {
+            Rule::use_file => {
+                let path = parts.take(Rule::string)?;
+                Name { text: self.string(&path)?, range: range(&path) }
+            }
+            Rule::use_pack => name(&parts.take(Rule::rust_path)?),
+            _ => name(&parts.clone().take(Rule::name)?),
+        };
+        let kind = match rule {
+            Rule::use_file => ItemKind::UseFile,
+            Rule::use_pack => ItemKind::UsePack,
+            Rule::id_item => ItemKind::Id,
+            Rule::extern_item if parts.has(Rule::kw_type) => ItemKind::ExternType,
+            Rule::extern_item => self.function(FunctionForm::Extern, parts)?,
+            Rule::fn_item => self.function(FunctionForm::Plain, parts)?,
+            Rule::property_item => {
+                self.function(FunctionForm::Property { eager: parts.has(Rule::kw_eager) }, parts)?
+            }
+            Rule::const_item => ItemKind::Function {
+                form: FunctionForm::Const,
+                params: Vec::new(),
+                result: self.ty(parts.take(Rule::type_expr)?)?,
+                body: Some(self.expr(parts.take(Rule::expr)?)?),
+            },
+            Rule::tree_item => ItemKind::Tree(self.variants(parts)?),
+            Rule::enum_item => ItemKind::Enum(self.variants(parts)?),
+            Rule::record_item => ItemKind::Record(self.variant(parts, doc.clone())?),
+            Rule::rule_item => ItemKind::Rule {
+                early: parts.has(Rule::kw_early),
+                arms: self.arms(&parts)?,
+                examples: self.examples(&parts)?,
+            },
+            Rule::context_item => ItemKind::Context {
+                ty: self.ty(parts.take(Rule::type_expr)?)?,
+                root: self.expr(parts.take(Rule::expr)?)?,
+                over: self.ty(parts.take(Rule::type_expr)?)?,
+                arms: self.arms(&self.parts(parts.take(Rule::arms)?))?,
+            },
+            Rule::inference_item => self.inference(parts)?,
+            Rule::batch_item => self.batch(parts)?,
+            _ => ItemKind::Pipeline(self.stages(parts.take(Rule::stages)?)?),
+        };
+        if let ItemKind::Function { result, body, .. } = &kind {
+            whole.end = body.as_ref().map_or(result.range.end, |body| body.range.end);
+        }
+        Ok(Item { name: own_name, range: whole, public, doc, kind })
+    }
+
+    fn function(&self, form: FunctionForm, mut parts: Parts<'a>) -> Read<ItemKind> {
+        let mut signature = self.parts(parts.take(Rule::signature)?);
+        let body = parts.rest().find(|pair| matches!(pair.as_rule(), Rule::expr | Rule::block));
+        Ok(ItemKind::Function {
+            form,
+            params: self.fields(&mut signature)?,
+            result: self.ty(signature.take(Rule::type_expr)?)?,
+            body: body.map(|body| self.expr(body)).transpose()?,
+        })
+    }
+
+    fn variants(&self, mut parts: Parts<'a>) -> Read<Vec<Variant>> {
+        let variants = self.parts(parts.take(Rule::variants)?).all(Rule::variant);
+        variants.map(|pair| self.variant(self.parts(pair.clone()), self.doc(&pair))).collect()
+    }
+
+    fn variant(&self, mut parts: Parts<'a>, doc: String) -> Read<Variant> {
+        Ok(Variant {
+            name: name(&parts.take(Rule::name)?),
+            doc,
+            fields: self.fields(&mut parts)?,
+            commutative: parts.has(Rule::kw_commutative),
+        })
+    }
+
+    fn fields(&self, parts: &mut Parts<'a>) -> Read<Vec<Field>> {
+        let fields =
+            parts.find(Rule::fields).into_iter().flat_map(|fields| self.parts(fields).all(Rule::field));
+        let fields = fields.map(|pair| {
+            let (doc, mut parts) = (self.doc(&pair), self.parts(pair));
+            Ok(Field {
+                name: name(&parts.take(Rule::name)?),
+                doc,
+                ty: self.ty(parts.take(Rule::type_expr)?)?,
+                default: parts.find(Rule::expr).map(|default| self.expr(default)).transpose()?,
+            })
+        });
+        fields.collect()
+    }
+
+    fn examples(&self, parts: &Parts<'a>) -> Read<Vec<Example>> {
+        let examples = parts.all(Rule::example).map(|pair| {
+            let (start, mut parts) = (pair.as_span().start(), self.parts(pair));
+            let input = parts.take(Rule::string)?;
+            let last = parts.rest().next_back();
+            let expected = match &last {
+                None => Expected::Pending,
+                Some(last) if last.as_rule() == Rule::string => Expected::Text(self.string(last)?),
+                Some(_) => Expected::Unchanged,
+            };
+            let input_end = input.as_span().end();
+            let end = last.map_or(input_end, |last| last.as_span().end());
+            Ok(Example { input: self.string(&input)?, expected, range: start..end, input_end })
+        });
+        examples.collect()
+    }
+
+    fn inference(&self, mut parts: Parts<'a>) -> Read<ItemKind> {
+        let over = self.ty(parts.take(Rule::type_expr)?)?;
+        let by = parts.find(Rule::path).map(|by| self.path(by)).transpose()?;
+        let laws =
+            parts.rest().filter(|pair| matches!(pair.as_rule(), Rule::infer | Rule::subsumes | Rule::spell));
+        Ok(ItemKind::Inference { over, by, laws: laws.map(|law| self.law(law)).collect::<Read<_>>()? })
+    }
+
+    fn law(&self, pair: Pair<'a>) -> Read<Law> {
+        let (rule, doc, range, mut parts) = (pair.as_rule(), self.doc(&pair), range(&pair), self.parts(pair));
+        let (own_name, premises) = if rule == Rule::spell {
+            (name(&parts.next()?), parts.all(Rule::name).map(|atom| Self::variable(name(&atom))).collect())
+        } else {
+            let own_name = name(&parts.take(Rule::name)?);
+            let premises = self.parts(parts.take(Rule::premises)?).all(Rule::typed_pattern);
+            (own_name, premises.map(|premise| self.pattern(premise)).collect::<Read<_>>()?)
+        };
+        let mut values = parts.all(Rule::expr).map(|value| self.expr(value));
+        let conclusion = match (values.next().transpose()?, values.next().transpose()?) {
+            (Some(fact), _) if rule == Rule::spell => Conclusion::Spelling(fact),
+            (Some(left), Some(right)) => Conclusion::Equivalence(left, right),
+            (Some(fact), None) => Conclusion::Fact(fact),
+            (None, _) => Conclusion::Subsumes,
+        };
+        let (clauses, examples) = (self.clauses(&parts)?, self.examples(&parts)?);
+        Ok(Law { name: own_name, range, doc, premises, clauses, conclusion, examples })
+    }
+
+    fn batch(&self, mut parts: Parts<'a>) -> Read<ItemKind> {
+        let once = parts.take(Rule::repetition)?.as_str() == "once";
+        let bottom_up =
+            parts.find(Rule::direction).is_some_and(|direction| direction.as_str() == "bottom_up");
+        Ok(ItemKind::Batch {
+            repetition: if once { Repetition::Once } else { Repetition::Fixpoint },
+            direction: if bottom_up { Direction::BottomUp } else { Direction::TopDown },
+            entries: parts.all(Rule::path).map(|entry| self.path(entry)).collect::<Read<_>>()?,
+        })
+    }
+
+    fn stages(&self, pair: Pair<'a>) -> Read<Vec<Stage>> {
+        let stages = pair.into_inner().filter(|pair| matches!(pair.as_rule(), Rule::path | Rule::repeat));
+        let stages = stages.map(|pair| {
+            if pair.as_rule() == Rule::path {
+                return Ok(Stage::Named(self.path(pair)?));
+            }
+            let mut parts = self.parts(pair);
+            Ok(Stage::Repeat(
+                self.integer(&parts.take(Rule::integer)?)?,
+                self.stages(parts.take(Rule::stages)?)?,
+            ))
+        });
+        stages.collect()
+    }
+}

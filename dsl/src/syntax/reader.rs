@@ -1,0 +1,169 @@
+//! Steps through pest's pairs, and reads the smallest pieces: names, literals, types and doc comments.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use pest::iterators::Pairs;
+
+use super::Rule;
+use super::ast::{Literal, Name, Path, Type, TypeKind};
+use crate::diagnostic::Diagnostic;
+use crate::source::File;
+
+pub(super) type Pair<'a> = pest::iterators::Pair<'a, Rule>;
+pub(super) type Read<T> = Result<T, Diagnostic>;
+
+pub(super) struct Reader<'a> {
+    pub(super) file: &'a Arc<File>,
+}
+
+/// The children of a pair. Asking for one of a rule passes over any before it, such as punctuation.
+#[derive(Clone)]
+pub(super) struct Parts<'a> {
+    pairs: Pairs<'a, Rule>,
+    file: &'a Arc<File>,
+    range: Range<usize>,
+}
+
+impl<'a> Parts<'a> {
+    pub(super) fn find(&mut self, rule: Rule) -> Option<Pair<'a>> {
+        let mut ahead = self.pairs.clone();
+        let found = ahead.find(|pair| pair.as_rule() == rule)?;
+        self.pairs = ahead;
+        Some(found)
+    }
+
+    /// A child that the grammar guarantees.
+    pub(super) fn take(&mut self, rule: Rule) -> Read<Pair<'a>> {
+        self.find(rule).ok_or_else(|| self.malformed())
+    }
+
+    pub(super) fn next(&mut self) -> Read<Pair<'a>> {
+        self.pairs.next().ok_or_else(|| self.malformed())
+    }
+
+    pub(super) fn has(&self, rule: Rule) -> bool {
+        self.pairs.clone().any(|pair| pair.as_rule() == rule)
+    }
+
+    pub(super) fn all(&self, rule: Rule) -> impl Iterator<Item = Pair<'a>> + use<'a> {
+        self.rest().filter(move |pair| pair.as_rule() == rule)
+    }
+
+    pub(super) fn rest(&self) -> Pairs<'a, Rule> {
+        self.pairs.clone()
+    }
+
+    pub(super) fn malformed(&self) -> Diagnostic {
+        Diagnostic::error(self.file, self.range.clone(), "this cannot be read")
+    }
+}
+
+pub(super) fn range(pair: &Pair<'_>) -> Range<usize> {
+    pair.as_span().start()..pair.as_span().end()
+}
+
+pub(super) fn name(pair: &Pair<'_>) -> Name {
+    Name { text: pair.as_str().to_owned(), range: range(pair) }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(file: &'a Arc<File>) -> Self {
+        Self { file }
+    }
+
+    pub(super) fn parts(&self, pair: Pair<'a>) -> Parts<'a> {
+        Parts { range: range(&pair), pairs: pair.into_inner(), file: self.file }
+    }
+
+    pub(super) fn error<T>(&self, range: Range<usize>, message: &str) -> Read<T> {
+        Err(Diagnostic::error(self.file, range, message))
+    }
+
+    /// The `///` lines directly above a declaration that starts its line.
+    pub(super) fn doc(&self, pair: &Pair<'_>) -> String {
+        let Some(above) =
+            self.file.text[..pair.as_span().start()].trim_end_matches([' ', '\t']).strip_suffix('\n')
+        else {
+            return String::new();
+        };
+        let lines = above.rsplit('\n').map_while(|line| line.trim().strip_prefix("///"));
+        let mut lines: Vec<&str> = lines.map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();
+        lines.reverse();
+        lines.join("\n")
+    }
+
+    pub(super) fn path(&self, pair: Pair<'a>) -> Read<Path> {
+        let mut parts = self.parts(pair);
+        let first = name(&parts.next()?);
+        Ok(match parts.find(Rule::name) {
+            Some(second) => Path { qualifier: Some(first), name: name(&second) },
+            None => Path { qualifier: None, name: first },
+        })
+    }
+
+    pub(super) fn literal(&self, pair: &Pair<'a>) -> Read<Literal> {
+        Ok(match pair.as_rule() {
+            Rule::integer => Literal::Int(self.integer(pair)?),
+            Rule::string => Literal::Str(self.string(pair)?),
+            _ => Literal::Bool(pair.as_str() == "true"),
+        })
+    }
+
+    pub(super) fn integer<N: std::str::FromStr>(&self, pair: &Pair<'a>) -> Read<N> {
+        pair.as_str()
+            .replace('_', "")
+            .parse()
+            .or_else(|_| self.error(range(pair), "this number is out of range"))
+    }
+
+    pub(super) fn string(&self, pair: &Pair<'a>) -> Read<String> {
+        let text = pair.as_str();
+        if text.len() >= 6 && text.starts_with("\"\"\"") {
+            return Ok(dedent(&text[3..text.len() - 3]));
+        }
+        let mut value = String::new();
+        let mut chars = text[1..text.len() - 1].char_indices();
+        while let Some((at, c)) = chars.next() {
+            value.push(match if c == '\\' { chars.next().map(|(_, escaped)| escaped) } else { None } {
+                None => c,
+                Some('n') => '\n',
+                Some('r') => '\r',
+                Some('t') => '\t',
+                Some(plain @ ('\\' | '"')) => plain,
+                Some(_) => {
+                    let at = pair.as_span().start() + 1 + at;
+                    return self.error(
+                        at..at + 2,
+                        r#"unknown escape; a string has `\\`, `\"`, `\n`, `\r` and `\t`"#,
+                    );
+                }
+            });
+        }
+        Ok(value)
+    }
+
+    pub(super) fn ty(&self, pair: Pair<'a>) -> Read<Type> {
+        let form = self.parts(pair).next()?;
+        let (rule, mut range, mut parts) = (form.as_rule(), range(&form), self.parts(form));
+        range.end = parts.rest().next_back().map_or(range.end, |last| last.as_span().end());
+        let inner: Read<Vec<Type>> =
+            parts.all(Rule::type_expr).map(|inner| crate::grow(|| self.ty(inner))).collect();
+        let kind = match rule {
+            Rule::list_type => TypeKind::List(Box::new(inner?.pop().ok_or_else(|| parts.malformed())?)),
+            Rule::tuple_type => TypeKind::Tuple(inner?),
+            _ => TypeKind::Named(self.path(parts.take(Rule::path)?)?, inner?),
+        };
+        Ok(Type { range, kind })
+    }
+}
+
+/// The text of a `"""` string: without blank first and last lines, and without the indentation of all lines.
+fn dedent(block: &str) -> String {
+    let mut lines: Vec<&str> = block.lines().map(str::trim_end).skip_while(|line| line.is_empty()).collect();
+    while lines.pop_if(|line| line.is_empty()).is_some() {}
+    let indents = lines.iter().filter(|line| !line.is_empty());
+    let indent =
+        indents.map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
+    lines.iter().map(|line| line.get(indent..).unwrap_or_default()).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,86 @@
+//! How values are held in generated code. Variables borrow, and a value is cloned only where it is stored.
+
+use std::cell::{Cell, RefCell};
+
+use proc_macro2::{Ident, Punct, Spacing, TokenStream};
+use quote::{format_ident, quote};
+use treewright_dsl::program::{Expr, Local, LocalId};
+
+use crate::Generator;
+
+/// A Rust expression for a value of type `T`.
+pub(crate) enum Code {
+    /// Of type `T`.
+    Owned(TokenStream),
+    /// Of type `&T`, borrowed from a variable and not from a temporary.
+    Borrowed(TokenStream),
+    /// Of type `&[E]`, where `T` is a list of `E`, borrowed likewise.
+    Slice(TokenStream),
+}
+
+/// Generates the code that runs once a pattern or a clause has passed. It is called again for each
+/// alternative that binds the variables.
+pub(crate) type Then<'a> = &'a dyn Fn() -> TokenStream;
+
+/// The generator of one declaration's expressions and patterns.
+pub(crate) struct Body<'p> {
+    pub(crate) generator: Generator<'p>,
+    pub(crate) locals: &'p [Local],
+    /// The list variables that are, for now, part of a longer list.
+    pub(crate) slices: RefCell<Vec<bool>>,
+    names: Cell<usize>,
+}
+
+impl<'p> Body<'p> {
+    pub(crate) fn new(generator: Generator<'p>, locals: &'p [Local]) -> Self {
+        Self { generator, locals, slices: RefCell::new(vec![false; locals.len()]), names: Cell::new(0) }
+    }
+
+    /// Numbered, so that it hides no function and no variable that is still needed.
+    pub(crate) fn local(&self, local: LocalId) -> Ident {
+        format_ident!("{}_{}_", self.locals[local.0].name, local.0)
+    }
+
+    pub(crate) fn temporary(&self, role: &str) -> Ident {
+        format_ident!("__{role}{}", self.names.replace(self.names.get() + 1))
+    }
+
+    pub(crate) fn label(&self) -> TokenStream {
+        let (tick, name) = (Punct::new('\'', Spacing::Joint), self.temporary("done"));
+        quote!(#tick #name)
+    }
+
+    pub(crate) fn owned(&self, expr: &Expr) -> TokenStream {
+        match self.expr(expr) {
+            Code::Owned(value) => value,
+            Code::Borrowed(value) if self.generator.is_copy(&expr.ty) => quote!((*#value)),
+            Code::Borrowed(value) => quote!(#value.clone()),
+            Code::Slice(items) => quote!(rt::List::from(#items)),
+        }
+    }
+
+    pub(crate) fn borrowed(&self, expr: &Expr) -> TokenStream {
+        match self.expr(expr) {
+            Code::Owned(value) => quote!((&#value)),
+            Code::Borrowed(value) => value,
+            Code::Slice(items) => quote!((&rt::List::from(#items))),
+        }
+    }
+
+    /// As a function takes it.
+    pub(crate) fn argument(&self, expr: &Expr) -> TokenStream {
+        if self.generator.is_copy(&expr.ty) { self.owned(expr) } else { self.borrowed(expr) }
+    }
+
+    /// A part of a value, which `part` picks from a reference to the whole. The part of a temporary is cloned.
+    pub(crate) fn project(&self, whole: &Expr, part: impl FnOnce(TokenStream) -> TokenStream) -> Code {
+        let (name, result) = (self.temporary("whole"), self.temporary("part"));
+        match self.expr(whole) {
+            Code::Borrowed(whole) => Code::Borrowed(part(whole)),
+            Code::Owned(whole) | Code::Slice(whole) => {
+                let part = part(quote!(#name));
+                Code::Owned(quote!(({ let #name = &#whole; let #result = #part.clone(); #result })))
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Expressions. Each comes out in a form that can stand before a `.` or a `?`.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+use treewright_dsl::grow;
+use treewright_dsl::program::{Arm, Clause, Expr, ExprKind, FunctionId, FunctionKind, Shape, Type, TypeId};
+
+use crate::body::{Body, Code};
+use crate::names::ident;
+
+impl Body<'_> {
+    pub(crate) fn expr(&self, expr: &Expr) -> Code {
+        grow(|| self.form(expr))
+    }
+
+    fn form(&self, expr: &Expr) -> Code {
+        let generator = self.generator;
+        let all_owned =
+            |parts: &[Expr]| parts.iter().map(|part| self.owned(part)).collect::<Vec<TokenStream>>();
+        Code::Owned(match &expr.kind {
+            ExprKind::Bool(value) => quote!(#value),
+            ExprKind::Int(value) => quote!((#value)),
+            ExprKind::Str(text) => quote!(rt::Str::from(#text)),
+            ExprKind::Empty => {
+                let ty = generator.ty(&expr.ty);
+                quote!(<#ty>::default())
+            }
+            ExprKind::Local(local) => {
+                let name = self.local(*local);
+                return match () {
+                    () if self.slices.borrow()[local.0] => Code::Slice(quote!(#name)),
+                    () if generator.is_copy(&expr.ty) => Code::Owned(quote!(#name)),
+                    () => Code::Borrowed(quote!(#name)),
+                };
+            }
+            ExprKind::Context(id) => {
+                let name = format_ident!("__context{}", id.0);
+                return Code::Borrowed(quote!(#name));
+            }
+            ExprKind::Call(id, arguments) => return self.call(*id, arguments),
+            ExprKind::Builtin(builtin, operands) => self.builtin(*builtin, operands, expr),
+            ExprKind::Construct(variant, fields) => {
+                generator.construct(named(&expr.ty), *variant, &all_owned(fields))
+            }
+            ExprKind::Some(inner) => {
+                let inner = self.owned(inner);
+                quote!(Some(#inner))
+            }
+            ExprKind::Tuple(parts) => {
+                let parts = all_owned(parts);
+                quote!((#(#parts),*))
+            }
+            ExprKind::Collection(elements) => self.collection(&expr.ty, &all_owned(elements)),
+            ExprKind::Field(subject, name, variants) => {
+                let (id, field) = (named(&subject.ty), ident(name));
+                let paths = variants.iter().map(|variant| generator.variant_path(id, *variant));
+                return self.project(subject, |whole| {
+                    if generator.program[id].shape == Shape::Record {
+                        return quote!((&#whole.#field));
+                    }
+                    let scrutinee = self.scrutinee(id, &whole);
+                    quote!((match #scrutinee { #(#paths { #field: __field, .. })|* => __field, _ => rt::checked_elsewhere() }))
+                });
+            }
+            ExprKind::TupleField(subject, position) => {
+                let position = Literal::usize_unsuffixed(*position);
+                return self.project(subject, |whole| quote!((&#whole.#position)));
+            }
+            ExprKind::With(subject, updates, variants) => self.with(subject, updates, variants),
+            ExprKind::Block(clauses, value) => self.first_of(&[(clauses, value)], None),
+            ExprKind::If(branches, otherwise) => {
+                let branches: Vec<(&[Clause], &Expr)> =
+                    branches.iter().map(|(clauses, value)| (&clauses[..], value)).collect();
+                self.first_of(&branches, Some(otherwise))
+            }
+            ExprKind::Match(subject, arms) => {
+                let (name, label, subject) =
+                    (self.temporary("subject"), self.label(), self.borrowed(subject));
+                let arms = self.arms(arms, &name, &|value| quote!(break #label #value;));
+                quote!((#label: { let #name = #subject; #arms rt::checked_elsewhere() }))
+            }
+            ExprKind::Transform(subject, arms) => self.transform(subject, arms),
+            ExprKind::Collect(subject, arms) => self.collect(subject, arms, &expr.ty),
+            ExprKind::Gather(gather, value, clauses) => self.gather(*gather, value, clauses, expr),
+            ExprKind::Partition(pattern, list, condition) => self.partition(pattern, list, condition),
+        })
+    }
+
+    fn call(&self, id: FunctionId, arguments: &[Expr]) -> Code {
+        let (generator, function) = (self.generator, &self.generator.program[id]);
+        let (path, fallible) =
+            (generator.path(&function.header), function.effects.fallible.then(|| quote!(?)));
+        if let [node] = arguments
+            && (function.kind == FunctionKind::EagerProperty || generator.has_slot(function))
+        {
+            return self.project(node, |node| quote!(#path(#node) #fallible));
+        }
+        let arguments = arguments.iter().map(|argument| self.argument(argument));
+        let scope = function.effects.fresh.then(|| quote!(__scope));
+        Code::Owned(quote!(#path(#(#arguments,)* #scope) #fallible))
+    }
+
+    fn first_of(&self, branches: &[(&[Clause], &Expr)], otherwise: Option<&Expr>) -> TokenStream {
+        let label = self.label();
+        let branches = branches.iter().map(|(clauses, value)| {
+            self.clauses(clauses, &|| {
+                let value = self.owned(value);
+                quote!(break #label #value;)
+            })
+        });
+        let branches: Vec<TokenStream> = branches.collect();
+        let otherwise = otherwise.map_or(quote!(rt::checked_elsewhere()), |value| self.owned(value));
+        quote!((#label: { #({ #branches })* break #label #otherwise; }))
+    }
+
+    fn with(&self, subject: &Expr, updates: &[(String, Expr)], variants: &[usize]) -> TokenStream {
+        let (id, whole, subject) = (named(&subject.ty), self.temporary("whole"), self.borrowed(subject));
+        let names: Vec<_> = updates.iter().map(|_| self.temporary("new")).collect();
+        let values: Vec<TokenStream> = updates.iter().map(|(_, value)| self.owned(value)).collect();
+        let arms = variants.iter().map(|variant| {
+            let (mut bindings, mut fields) = (Vec::new(), Vec::new());
+            for field in &self.generator.program[id].variants[*variant].fields {
+                let (name, old) = (ident(&field.name), format_ident!("__old_{}", field.name));
+                let new = updates.iter().position(|(updated, _)| *updated == field.name).map(|at| &names[at]);
+                bindings.extend(new.is_none().then(|| quote!(#name: #old,)));
+                fields.push(new.map_or(quote!(#old.clone()), |new| quote!(#new)));
+            }
+            let (path, built) =
+                (self.generator.variant_path(id, *variant), self.generator.construct(id, *variant, &fields));
+            quote!(#path { #(#bindings)* .. } => #built,)
+        });
+        let scrutinee = self.scrutinee(id, &quote!(#whole));
+        quote!(({
+            let #whole = #subject;
+            #(let #names = #values;)*
+            match #scrutinee { #(#arms)* _ => rt::checked_elsewhere() }
+        }))
+    }
+
+    /// The type that arms stop at, and the kinds of node worth entering for them.
+    fn target(&self, arms: &[Arm]) -> (TokenStream, u64) {
+        let ty = arms.first().map_or(&Type::Unknown, |arm| &arm.pattern.ty);
+        (
+            self.generator.ty(ty),
+            arms.iter().fold(0, |kinds, arm| kinds | self.generator.program.root_kinds(&arm.pattern)),
+        )
+    }
+
+    fn transform(&self, subject: &Expr, arms: &[Arm]) -> TokenStream {
+        let (whole, node, value) = (self.temporary("whole"), self.temporary("node"), self.borrowed(subject));
+        let ((target, kinds), mapped) = (self.target(arms), self.generator.map(&subject.ty, &quote!(#whole)));
+        let arms = self.arms(arms, &node, &|value| quote!(return Ok(Some(#value));));
+        quote!(({
+            let #whole = #value;
+            let mut __replace = |#node: &#target| -> rt::Outcome<Option<#target>> { #arms Ok(None) };
+            let mut __transform = rt::Transform::new(#kinds, &mut __replace);
+            let __new = { let mapper = &mut __transform; #mapped };
+            __transform.finish()?;
+            __new.unwrap_or_else(|| #whole.clone())
+        }))
+    }
+
+    fn collect(&self, subject: &Expr, arms: &[Arm], ty: &Type) -> TokenStream {
+        let (whole, node, found) = (self.temporary("whole"), self.temporary("node"), self.temporary("found"));
+        let ((target, kinds), visit) =
+            (self.target(arms), self.generator.visit(&subject.ty, &quote!(#whole)));
+        let (value, ty) = (self.borrowed(subject), self.generator.ty(ty));
+        let arms = self.arms(arms, &node, &|value| quote!(#found.push(#value); return Ok(());));
+        quote!(({
+            let #whole = #value;
+            let mut #found = rt::Builder::new();
+            let mut __see = |#node: &#target| -> rt::Outcome<()> { #arms Ok(()) };
+            let mut __collect = rt::Collect::new(#kinds, &mut __see);
+            { let visitor = &mut __collect; #visit }
+            __collect.finish()?;
+            <#ty>::build(&mut #found)
+        }))
+    }
+}
+
+/// The declaration of a type that the checker has found to have variants.
+fn named(ty: &Type) -> TypeId {
+    if let Type::Named(id) = ty { *id } else { TypeId(0) }
+}

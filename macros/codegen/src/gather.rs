@@ -1,0 +1,175 @@
+//! Loops, and the collections that they fill. A list that is only walked is not built.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use treewright_dsl::program::{Builtin, Clause, Expr, ExprKind, Gather, Pattern, PatternKind, Type};
+
+use crate::body::{Body, Code, Then};
+
+impl Body<'_> {
+    /// A list as something that dereferences to a slice.
+    pub(crate) fn items(&self, list: &Expr) -> TokenStream {
+        match &list.kind {
+            ExprKind::Collection(elements) => {
+                let elements = elements.iter().map(|element| self.owned(element));
+                quote!((&[#(#elements),*]))
+            }
+            ExprKind::Gather(Gather::Collection, ..) => {
+                let builder = self.built(list, |builder| quote!(#builder));
+                quote!((&#builder))
+            }
+            _ => match self.expr(list) {
+                Code::Owned(list) => quote!((&#list)),
+                Code::Borrowed(items) | Code::Slice(items) => items,
+            },
+        }
+    }
+
+    /// Runs `then` for each element that matches.
+    pub(crate) fn each(&self, pattern: &Pattern, collection: &Expr, then: Then<'_>) -> TokenStream {
+        let (source, item, other) =
+            (self.temporary("source"), self.temporary("item"), self.temporary("other"));
+        let pair =
+            |parts: &[Pattern]| self.all(&[(&parts[0], item.clone()), (&parts[1], other.clone())], then);
+        let single = || self.pattern(pattern, &item, then);
+        let (value, walk) = match (&collection.kind, &collection.ty, &pattern.kind) {
+            (ExprKind::Builtin(Builtin::Zip, lists), _, PatternKind::Tuple(parts)) => {
+                let (left, right, body) = (self.items(&lists[0]), self.items(&lists[1]), pair(parts));
+                (
+                    quote!((#left, #right)),
+                    quote!(for (#item, #other) in #source.0.iter().zip(#source.1.iter()) { #body }),
+                )
+            }
+            (ExprKind::Builtin(Builtin::Indexed, list), _, PatternKind::Tuple(parts)) => {
+                let (list, body) = (self.items(&list[0]), pair(parts));
+                (
+                    list,
+                    quote!(for (#item, #other) in (0i64..).zip(#source.iter()) { let #item = &#item; #body }),
+                )
+            }
+            (ExprKind::Builtin(Builtin::Children, node), Type::List(tree), _) => {
+                let (node, tree, body) = (self.borrowed(&node[0]), self.generator.ty(tree), single());
+                (node, quote!(for &#item in rt::children::<_, #tree>(#source).iter() { #body }))
+            }
+            (_, Type::Map(..), PatternKind::Tuple(parts)) => {
+                let (map, body) = (self.borrowed(collection), pair(parts));
+                (map, quote!(for (#item, #other) in #source.iter() { #body }))
+            }
+            (_, ty, _) => {
+                let value = if matches!(ty, Type::List(_)) {
+                    self.items(collection)
+                } else {
+                    self.borrowed(collection)
+                };
+                let borrow = match ty {
+                    Type::Map(..) => quote!(let #item = &(#item.0.clone(), #item.1.clone());),
+                    _ if self.generator.program.is_id_set(ty) => quote!(let #item = &#item;),
+                    _ => TokenStream::new(),
+                };
+                let body = single();
+                (value, quote!(for #item in #source.iter() { #borrow #body }))
+            }
+        };
+        quote!(let #source = #value; #walk)
+    }
+
+    pub(crate) fn collection(&self, ty: &Type, elements: &[TokenStream]) -> TokenStream {
+        let rust = self.generator.ty(ty);
+        match (ty, elements) {
+            (Type::List(_), _) => quote!(<#rust>::from([#(#elements),*])),
+            (_, [only]) if self.generator.program.is_id_set(ty) => quote!(<#rust>::single(#only)),
+            _ => quote!([#(#elements),*].into_iter().collect::<#rust>()),
+        }
+    }
+
+    /// A block that gathers the elements of a collection in a builder, and ends with `finish` of that.
+    fn built(&self, collection: &Expr, finish: impl FnOnce(&Ident) -> TokenStream) -> TokenStream {
+        let element =
+            self.generator.ty(&collection.ty.element(self.generator.program).unwrap_or(Type::Unknown));
+        let builder = self.temporary("builder");
+        let room = if self.generator.program.is_id_set(&collection.ty) { 64_usize } else { 8 };
+        let (fill, finish) = (self.append(collection, &builder), finish(&builder));
+        quote!(({ let mut #builder = rt::SmallVec::<[#element; #room]>::new(); #fill #finish }))
+    }
+
+    /// A list, set or map that a comprehension or a concatenation gives.
+    pub(crate) fn build(&self, collection: &Expr) -> TokenStream {
+        let rust = self.generator.ty(&collection.ty);
+        self.built(collection, |builder| match &collection.ty {
+            Type::List(_) => quote!(<#rust>::build(&mut #builder)),
+            ty if self.generator.program.is_id_set(ty) => quote!(<#rust>::from_slice(&#builder)),
+            _ => quote!(#builder.into_iter().collect::<#rust>()),
+        })
+    }
+
+    fn append(&self, collection: &Expr, builder: &Ident) -> TokenStream {
+        let push = |element: &Expr| {
+            let element = self.owned(element);
+            quote!(#builder.push(#element);)
+        };
+        match &collection.kind {
+            ExprKind::Builtin(Builtin::Concat, lists) => {
+                lists.iter().map(|list| treewright_dsl::grow(|| self.append(list, builder))).collect()
+            }
+            ExprKind::Collection(elements) => elements.iter().map(push).collect(),
+            ExprKind::Gather(Gather::Collection, element, clauses) => {
+                let code = self.clauses(clauses, &|| push(element));
+                quote!({ #code })
+            }
+            _ => {
+                let items = self.items(collection);
+                quote!(#builder.extend(#items.iter().cloned());)
+            }
+        }
+    }
+
+    pub(crate) fn gather(
+        &self,
+        gather: Gather,
+        value: &Expr,
+        clauses: &[Clause],
+        whole: &Expr,
+    ) -> TokenStream {
+        let (label, total, ty) = (self.label(), self.temporary("total"), self.generator.ty(&whole.ty));
+        let step = || {
+            let value = if gather == Gather::Union { self.borrowed(value) } else { self.owned(value) };
+            match gather {
+                Gather::Any => quote!(if #value { break #label true; }),
+                Gather::All => quote!(if !#value { break #label false; }),
+                Gather::Find => quote!(break #label Some(#value);),
+                Gather::Sum => quote!(#total = rt::arithmetic(i64::checked_add, #total, "+", #value)?;),
+                Gather::Union | Gather::Collection => quote!(#total = #total.union(#value);),
+            }
+        };
+        let search = |otherwise: TokenStream| {
+            let code = self.clauses(clauses, &step);
+            quote!((#label: { { #code } #otherwise }))
+        };
+        match gather {
+            Gather::Collection => self.build(whole),
+            Gather::Any => search(quote!(false)),
+            Gather::All => search(quote!(true)),
+            Gather::Find => search(quote!(None)),
+            Gather::Sum | Gather::Union => {
+                let code = self.clauses(clauses, &step);
+                quote!(({ let mut #total = <#ty>::default(); { #code } #total }))
+            }
+        }
+    }
+
+    pub(crate) fn partition(&self, pattern: &Pattern, list: &Expr, condition: &Expr) -> TokenStream {
+        let (source, item, flags, label) =
+            (self.temporary("source"), self.temporary("item"), self.temporary("flags"), self.label());
+        let list = self.borrowed(list);
+        let test = self.pattern(pattern, &item, &|| {
+            let condition = self.owned(condition);
+            quote!(if #condition { break #label true; })
+        });
+        quote!(({
+            let #source = #list;
+            let mut #flags = rt::SmallVec::<[bool; 32]>::new();
+            for #item in #source.iter() { #flags.push(#label: { { #test } false }); }
+            (#source.select(&#flags, true), #source.select(&#flags, false))
+        }))
+    }
+}

@@ -1,0 +1,62 @@
+//! Turns a checked program into Rust. It promises nothing by itself: depend on `treewright`.
+//!
+//! This is a library beside the macro, which cannot export functions, so that `treewright expand` prints
+//! the very code that the macro emits. Only the root pack is generated; what it imports is called.
+
+mod body;
+mod builtins;
+mod declarations;
+mod exprs;
+mod functions;
+mod gather;
+mod names;
+mod patterns;
+mod rules;
+mod walk;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use treewright_dsl::program::{
+    BatchId, ContextId, FunctionId, Header, InferenceId, PipelineId, Program, RuleId, TypeId,
+};
+
+pub use names::{hash, pack_path};
+
+/// The content of the module for the program's root pack.
+pub fn generate(program: &Program) -> TokenStream {
+    let generator = Generator { program };
+    let own = |header: &Header| header.pack == program.root();
+    let imports = program[program.root()].imports.iter().enumerate().map(|(number, (path, _))| {
+        let (path, alias) = (pack_path(path, 1, Span::call_site()), format_ident!("__import{number}"));
+        quote!(#[doc(hidden)] pub use #path::__pack as #alias;)
+    });
+    let types =
+        TypeId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.declaration(id));
+    let functions =
+        FunctionId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.function(id));
+    let inferences = InferenceId::all(program)
+        .filter(|(_, item)| own(&item.header))
+        .map(|(id, _)| generator.inference(id));
+    let contexts =
+        ContextId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.context(id));
+    let rules = RuleId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.rule(id));
+    let batches =
+        BatchId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.batch(id));
+    let pipelines =
+        PipelineId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.pipeline(id));
+    quote! {
+        // Names and structure follow the rule files, not Rust's style.
+        #![allow(
+            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, rustdoc::all, unused,
+            irrefutable_let_patterns, non_camel_case_types, non_local_definitions, non_snake_case,
+            private_interfaces, unreachable_pub, unused_qualifications
+        )]
+        use ::treewright::support as rt;
+        #(#imports)* #(#types)* #(#functions)* #(#inferences)* #(#contexts)* #(#rules)* #(#batches)* #(#pipelines)*
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Generator<'p> {
+    program: &'p Program,
+}

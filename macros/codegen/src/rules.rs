@@ -1,0 +1,165 @@
+//! Rules, batches and pipelines.
+//!
+//! A rule is a function that tries it and one that describes it. A batch also gets a `match` on the node's
+//! kind over its own pack's rules, which the executor calls for as long as those stay neighbours.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use treewright_dsl::program::{BatchEntry, BatchId, Direction, PipelineId, Repetition, RuleId, Stage, Type};
+
+use crate::Generator;
+use crate::body::Body;
+use crate::names::{hash, ident, preamble};
+
+/// How many rules one fused function holds: a bit of a `u64` each.
+const FUSED: usize = 64;
+
+impl Generator<'_> {
+    fn attempt(self, id: RuleId) -> Ident {
+        format_ident!("__try_{}", self.program[id].header.name)
+    }
+
+    pub(crate) fn rule(self, id: RuleId) -> TokenStream {
+        let (program, rule) = (self.program, &self.program[id]);
+        let (header, early, tree, attempt) =
+            (&rule.header, rule.early, self.ty(&rule.tree), self.attempt(id));
+        let (name, text, preamble, key) =
+            (ident(&header.name), &header.name, preamble(header), self.key(header));
+        let (file, line) =
+            (&program[header.span.file].path, program[header.span.file].line_of(header.span.start) as u32);
+        let (roots, needs) = program.rule_kinds(id);
+        let contexts = rule.contexts.iter().map(|context| self.path(&program[*context].header));
+        let reads = rule.contexts.iter().map(|id| {
+            let (name, ty, key) = (
+                format_ident!("__context{}", id.0),
+                self.ty(&program[*id].ty),
+                self.key(&program[*id].header),
+            );
+            quote!(let #name = __scope.context::<#ty>(#key)?;)
+        });
+        let arms = Body::new(self, &rule.locals).arms(
+            &rule.arms,
+            &format_ident!("__node"),
+            &|value| quote!(return Ok(Some(#value));),
+        );
+        quote! {
+            #preamble fn #name() -> rt::Rule {
+                let info = rt::RuleInfo {
+                    key: #key, name: #text.into(), file: #file.into(), line: #line, early: #early, roots: #roots, needs: #needs,
+                };
+                rt::Rule::from_parts(info, [#(#contexts()),*].into(), #attempt)
+            }
+
+            #[inline]
+            fn #attempt(__node: &#tree, __scope: &rt::Scope) -> rt::Outcome<Option<#tree>> {
+                #(#reads)*
+                #arms
+                Ok(None)
+            }
+        }
+    }
+
+    /// A batch's entries, with the batches of its own pack spelled out.
+    fn entries(self, id: BatchId) -> Vec<BatchEntry> {
+        let entries = self.program[id].entries.iter().flat_map(|entry| match *entry {
+            BatchEntry::Batch(inner) if self.program[inner].header.pack == self.program.root() => {
+                self.entries(inner)
+            }
+            other => vec![other],
+        });
+        entries.collect()
+    }
+
+    pub(crate) fn batch(self, id: BatchId) -> TokenStream {
+        let (program, batch) = (self.program, &self.program[id]);
+        let (name, text, preamble) = (ident(&batch.header.name), &batch.header.name, preamble(&batch.header));
+        let mut groups: Vec<Vec<RuleId>> = Vec::new();
+        let additions = self.entries(id).into_iter().map(|entry| match entry {
+            BatchEntry::Batch(inner) => {
+                let path = self.path(&program[inner].header);
+                quote!(rules.extend_from_slice(#path().rules());)
+            }
+            BatchEntry::Rule(rule) => {
+                let path = self.path(&program[rule].header);
+                if program[rule].header.pack != program.root() {
+                    return quote!(rules.push(self::#path()););
+                }
+                let open = groups
+                    .iter()
+                    .position(|group| group.len() < FUSED && program[group[0]].tree == program[rule].tree);
+                let group = open.unwrap_or_else(|| {
+                    groups.push(Vec::new());
+                    groups.len() - 1
+                });
+                let (position, function) = (groups[group].len() as u32, format_ident!("__fused{group}"));
+                let key = hash(&[&program[program.root()].key, text, &group.to_string()]);
+                groups[group].push(rule);
+                quote!(rules.push(self::#path().fused(#key, #position, #function));)
+            }
+        });
+        let additions: Vec<TokenStream> = additions.collect();
+        let functions = groups
+            .iter()
+            .enumerate()
+            .map(|(number, group)| self.fused(&format_ident!("__fused{number}"), group));
+        let repetition = if batch.repetition == Repetition::Once { quote!(once) } else { quote!(fixpoint) };
+        let direction = (batch.direction == Direction::BottomUp).then(|| quote!(.bottom_up()));
+        quote! {
+            #preamble fn #name() -> rt::Batch {
+                #(#functions)*
+                let mut rules = ::std::vec::Vec::new();
+                #(#additions)*
+                rt::Batch::#repetition(#text, rules) #direction
+            }
+        }
+    }
+
+    fn fused(self, name: &Ident, rules: &[RuleId]) -> TokenStream {
+        let ty = &self.program[rules[0]].tree;
+        let Type::Named(tree) = *ty else { return TokenStream::new() };
+        let arms = (0..self.program[tree].variants.len()).filter_map(|variant| {
+            let matches = |rule: RuleId| {
+                self.program[rule].arms.iter().any(|arm| arm.pattern.variants().is_none_or(|variants| variants.contains(&variant)))
+            };
+            let tries = (0_u32..).zip(rules).filter(|(_, rule)| matches(**rule)).map(|(position, rule)| {
+                let attempt = self.attempt(*rule);
+                quote! {
+                    if enabled & (1 << #position) != 0 {
+                        if let Some(result) = rt::firing(node, #attempt(node, scope)) { return Some((#position, result)); }
+                    }
+                }
+            });
+            let (path, tries): (TokenStream, TokenStream) = (self.variant_path(tree, variant), tries.collect());
+            (!tries.is_empty()).then(|| quote!(#path { .. } => { #tries }))
+        });
+        let ty = self.ty(ty);
+        quote! {
+            fn #name(node: &#ty, enabled: u64, scope: &rt::Scope) -> Option<(u32, rt::Outcome<#ty>)> {
+                match node.kind() { #(#arms)* _ => {} }
+                None
+            }
+        }
+    }
+
+    pub(crate) fn pipeline(self, id: PipelineId) -> TokenStream {
+        let pipeline = &self.program[id];
+        let (name, preamble, stages) =
+            (ident(&pipeline.header.name), preamble(&pipeline.header), self.stages(&pipeline.stages));
+        quote!(#preamble fn #name() -> rt::Executor { #stages })
+    }
+
+    fn stages(self, stages: &[Stage]) -> TokenStream {
+        let stages = stages.iter().map(|stage| {
+            let path = match stage {
+                Stage::Batch(batch) => self.path(&self.program[*batch].header),
+                Stage::Pipeline(pipeline) => self.path(&self.program[*pipeline].header),
+                Stage::Repeat(rounds, inner) => {
+                    let inner = self.stages(inner);
+                    return quote!(#inner.repeat(#rounds));
+                }
+            };
+            quote!(#path())
+        });
+        quote!(rt::Executor::new() #(.then(#stages))*)
+    }
+}

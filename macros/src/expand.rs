@@ -1,0 +1,92 @@
+//! From an invocation to a module: read, import, check, generate.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use treewright_codegen::{generate, hash, pack_path};
+use treewright_dsl::program::Program;
+use treewright_dsl::{Diagnostics, Source, Unit, check, interface};
+
+use crate::invocation::{Invocation, units};
+
+pub(crate) fn expand(invocation: &Invocation) -> TokenStream {
+    let directory = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let mut files: Vec<String> = Vec::new();
+    let source = Source::load(Path::new(&invocation.path.value()), &mut |path| {
+        let path = directory.join(path);
+        fs::read_to_string(&path).inspect(|_| files.push(path.to_string_lossy().into_owned()))
+    });
+    if let Some(callback) = source.as_ref().ok().and_then(|source| next_import(invocation, source)) {
+        return callback;
+    }
+    let checked = source.and_then(|source| {
+        check(&Unit {
+            key: key(invocation),
+            source,
+            is_interface: false,
+            imports: units(&invocation.imports)?,
+        })
+    });
+    let content = match &checked {
+        Ok(program) => [generate(program), export(invocation, program)],
+        Err(errors) => [report(invocation, errors), TokenStream::new()],
+    };
+    let Invocation { attributes, visibility, name, path, .. } = invocation;
+    let doc = format!("The rule pack `{}`.", path.value());
+    let doc =
+        attributes.iter().all(|attribute| !attribute.path().is_ident("doc")).then(|| quote!(#[doc = #doc]));
+    quote! {
+        #doc
+        #(#attributes)*
+        #visibility mod #name {
+            #(#content)*
+            // Cargo watches the files that a crate includes, not those that a macro reads.
+            #(const _: &[u8] = ::core::include_bytes!(#files);)*
+        }
+    }
+}
+
+/// Asks the first pack that has not sent its interface yet to call the macro again with it.
+fn next_import(invocation: &Invocation, source: &Source) -> Option<TokenStream> {
+    let answered = |path: &&str| invocation.imports.iter().any(|import| import.path == *path);
+    let path = source.imports().into_iter().find(|path| !answered(path))?;
+    let pack = pack_path(path, 0, invocation.path.span());
+    Some(quote!(#pack::__pack::interface! { #invocation #path }))
+}
+
+/// Tells this pack from every other in a build, also from one that is compiled from the same file.
+fn key(invocation: &Invocation) -> String {
+    let [package, version] =
+        ["CARGO_CRATE_NAME", "CARGO_PKG_VERSION"].map(|name| env::var(name).unwrap_or_default());
+    let place = invocation.name.span().unwrap();
+    format!("{package} {version} {} {}:{}", invocation.name, place.file(), place.line())
+}
+
+/// What another pack needs to import this one.
+fn export(invocation: &Invocation, program: &Program) -> TokenStream {
+    let (key, interface, imports) = (&program[program.root()].key, interface(program), &invocation.imports);
+    let name = format_ident!("__treewright_{:x}", hash(&[key]));
+    quote! {
+        #[doc(hidden)]
+        pub mod __pack {
+            #[doc(hidden)]
+            #[macro_export]
+            macro_rules! #name {
+                ($($invocation:tt)*) => { ::treewright::rules! { $($invocation)* { #key #interface #(#imports)* } } };
+            }
+            pub use #name as interface;
+            pub use super::*;
+        }
+    }
+}
+
+fn report(invocation: &Invocation, errors: &Diagnostics) -> TokenStream {
+    let messages = errors.0.iter().map(|error| {
+        let rendered = error.to_string();
+        let message = rendered.strip_prefix("error: ").unwrap_or(&rendered);
+        quote_spanned!(invocation.path.span()=> ::core::compile_error!(#message);)
+    });
+    messages.collect()
+}

@@ -7,3 +7,23 @@ pub use functions::{
     Frame, FrameBound, FrameUnits, Function, FunctionBuilder, FunctionKind, Signature, Syntax,
 };
 pub use values::{Argument, Arithmetic, DataType, Datum, EvalError, IntervalUnit, StructField, Value};
+
+mod optimizer;
+mod primitives;
+mod table;
+
+pub use optimizer::Optimizer;
+use primitives::*;
+#[doc(hidden)]
+pub use rules::__pack;
+pub use rules::{
+    Branch, Col, Comparison, Cte, CteId, Expr, ExprKind, Field, Generator, Item, JoinKind, Plan, PlanKind,
+    SortKey, TableColumn, When,
+};
+pub use table::{ColumnDef, Table};
+
+crate::rules! {
+    /// The standard pack: its trees, properties, rules and batches. A rule file imports it with
+    /// `use treewright::sql`.
+    pub mod rules = "rules/sql/pack.rules"
+}

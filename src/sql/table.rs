@@ -1,0 +1,100 @@
+//! A table's name and columns.
+
+use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
+
+use crate::Str;
+use crate::sql::DataType;
+
+/// A table's name and columns. Cloning and hashing take constant time.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Table(Arc<Schema>);
+
+#[derive(PartialEq, Eq)]
+struct Schema {
+    hash: u64,
+    name: Vec<Str>,
+    columns: Vec<ColumnDef>,
+}
+
+impl Table {
+    /// A table with a name of one or more parts, such as `["sales", "orders"]`.
+    pub fn new(
+        name: impl IntoIterator<Item = impl Into<Str>>,
+        columns: impl IntoIterator<Item = ColumnDef>,
+    ) -> Table {
+        let name: Vec<Str> = name.into_iter().map(Into::into).collect();
+        let columns = columns.into_iter().collect();
+        Table(Arc::new(Schema { hash: FxBuildHasher.hash_one(&name), name, columns }))
+    }
+
+    /// The last part of its name.
+    pub fn name(&self) -> &str {
+        self.0.name.last().map_or("", |part| part)
+    }
+
+    /// Its name as declared, part by part.
+    pub fn name_parts(&self) -> &[Str] {
+        &self.0.name
+    }
+
+    /// Its columns, in order.
+    pub fn columns(&self) -> &[ColumnDef] {
+        &self.0.columns
+    }
+}
+
+impl Hash for Table {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.name.iter().map(|part| &**part).collect::<Vec<_>>().join("."))
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Table({self})")
+    }
+}
+
+/// A column of a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ColumnDef {
+    /// Its name.
+    pub name: Str,
+    /// Its type. That of a `CHAR(n)` or `VARCHAR(n)` column is `STRING`.
+    pub data_type: DataType,
+    /// Whether it never holds NULL.
+    pub not_null: bool,
+    pub(crate) length: Option<Length>,
+    pub(crate) has_default: bool,
+}
+
+impl ColumnDef {
+    /// A column that may hold NULL.
+    pub fn new(name: impl Into<Str>, data_type: DataType) -> ColumnDef {
+        ColumnDef { name: name.into(), data_type, not_null: false, length: None, has_default: false }
+    }
+
+    /// The same column, declared `NOT NULL`.
+    #[must_use]
+    pub fn not_null(self) -> ColumnDef {
+        ColumnDef { not_null: true, ..self }
+    }
+}
+
+/// How `CHAR(n)` and `VARCHAR(n)` differ from `STRING`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Length {
+    Exactly(u32),
+    AtMost(u32),
+}

@@ -22,6 +22,13 @@ pub use rules::{
 };
 pub use table::{ColumnDef, Table};
 
+pub mod limits;
+pub(crate) mod print;
+mod validate;
+
+pub use print::{TableRead, TooManyReads};
+pub use validate::validate;
+
 crate::rules! {
     /// The standard pack: its trees, properties, rules and batches. A rule file imports it with
     /// `use treewright::sql`.

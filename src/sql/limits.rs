@@ -1,0 +1,28 @@
+//! How large SQL may be. Past a limit, a statement is refused with an error that names it.
+
+/// The bytes in one script.
+pub const MAX_SCRIPT_BYTES: usize = 32 << 20;
+
+/// The levels of brackets, `CASE` and prefix operators in the text of a statement.
+pub const MAX_NESTING: usize = 2_000;
+
+/// The operators and keywords in one statement. This bounds a chain of `AND`, `OR` or `UNION`.
+pub const MAX_OPERATORS: usize = 2_000_000;
+
+/// The depth of a plan with its expressions, once views and common table expressions are expanded.
+pub const MAX_PLAN_DEPTH: usize = 20_000;
+
+/// The table reads of a query, with views and common table expressions counted at each use.
+pub const MAX_TABLE_READS: usize = 100_000;
+
+/// The columns that a query defines: one for each column of each table read, and for each computed one.
+pub const MAX_COLUMNS: usize = 10_000_000;
+
+/// The expression nodes of a query, counting each copy that `BETWEEN`, `CASE` or a view makes.
+pub const MAX_EXPRESSION_NODES: usize = 10_000_000;
+
+/// The grouping sets of one `GROUP BY`.
+pub const MAX_GROUPING_SETS: usize = 4_096;
+
+/// The levels of `ARRAY`, `MAP` and `STRUCT` in a type.
+pub const MAX_TYPE_NESTING: usize = 100;

@@ -1,0 +1,328 @@
+//! The syntax of expressions, shared by printed plans and SQL.
+
+use super::identifier::quoted;
+use crate::runtime::grow;
+use crate::sql::rules::type_of;
+use crate::sql::values::{quote_identifier, quote_string};
+use crate::sql::{
+    Col, Comparison, Expr, ExprKind, Field, Frame, FrameBound, FrameUnits, Function, Plan, Syntax, Value,
+};
+
+/// Receives an expression, and spells the parts that depend on where it stands.
+pub(super) trait Output {
+    fn text(&mut self, text: &str);
+
+    fn column(&mut self, col: Col);
+
+    /// Writes a subquery that returns `head`, with its parentheses.
+    fn subquery(&mut self, plan: &Plan, head: &[Field]);
+
+    fn literal(&mut self, value: &Value) {
+        self.text(&value.to_sql());
+    }
+
+    fn field_name(&mut self, name: &str) {
+        self.text(&quoted(name));
+    }
+}
+
+/// How tightly a form binds, loosest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Precedence {
+    Or,
+    And,
+    Not,
+    Predicate,
+    /// Dialects disagree on the order among these, so they are always parenthesized inside each other.
+    Bitwise,
+    Sum,
+    Product,
+    Prefix,
+    Atom,
+}
+
+/// The expression without those wrappers that have no syntax: `AND` or `OR` of one, `CASE` of none.
+fn unwrapped(mut expr: &Expr) -> &Expr {
+    loop {
+        expr = match expr.kind() {
+            ExprKind::And { operands } | ExprKind::Or { operands } if operands.len() == 1 => &operands[0],
+            ExprKind::Case { branches, otherwise } if branches.is_empty() => otherwise,
+            _ => return expr,
+        };
+    }
+}
+
+fn precedence(expr: &Expr) -> Precedence {
+    match expr.kind() {
+        ExprKind::Or { .. } => Precedence::Or,
+        ExprKind::And { .. } => Precedence::And,
+        ExprKind::Not { .. } => Precedence::Not,
+        ExprKind::Compare { .. }
+        | ExprKind::IsNull { .. }
+        | ExprKind::IsNotNull { .. }
+        | ExprKind::In { .. }
+        | ExprKind::Like { .. }
+        | ExprKind::InSubquery { .. } => Precedence::Predicate,
+        ExprKind::Add { .. } | ExprKind::Subtract { .. } => Precedence::Sum,
+        ExprKind::Multiply { .. } | ExprKind::Divide { .. } => Precedence::Product,
+        ExprKind::Negate { .. } | ExprKind::Case { .. } | ExprKind::Exists { .. } => Precedence::Prefix,
+        // It may start with a minus, and one in front of it would become part of it.
+        ExprKind::Literal { value } if value.data_type().is_numeric() => Precedence::Prefix,
+        ExprKind::Call { function, .. } => match function.syntax() {
+            Syntax::Infix => operator_precedence(function.name()),
+            Syntax::Prefix => Precedence::Prefix,
+            _ => Precedence::Atom,
+        },
+        _ => Precedence::Atom,
+    }
+}
+
+fn operator_precedence(operator: &str) -> Precedence {
+    match operator {
+        "+" | "-" => Precedence::Sum,
+        "*" | "/" | "%" | "div" => Precedence::Product,
+        _ => Precedence::Bitwise,
+    }
+}
+
+/// Writes the expression, in parentheses if it binds less tightly than `least`.
+pub(super) fn write_operand(out: &mut impl Output, expr: &Expr, least: Precedence) {
+    let parenthesized = precedence(unwrapped(expr)) < least;
+    if parenthesized {
+        out.text("(");
+    }
+    write(out, expr);
+    if parenthesized {
+        out.text(")");
+    }
+}
+
+pub(super) fn write_list(out: &mut impl Output, exprs: &[Expr]) {
+    write_joined(out, exprs, ", ", Precedence::Or);
+}
+
+fn write_joined(out: &mut impl Output, exprs: &[Expr], separator: &str, least: Precedence) {
+    for (i, expr) in exprs.iter().enumerate() {
+        if i > 0 {
+            out.text(separator);
+        }
+        write_operand(out, expr, least);
+    }
+}
+
+fn write_enclosed(out: &mut impl Output, open: &str, exprs: &[Expr], close: &str) {
+    out.text(open);
+    write_list(out, exprs);
+    out.text(close);
+}
+
+pub(super) fn write(out: &mut impl Output, expr: &Expr) {
+    let expr = unwrapped(expr);
+    grow(|| match expr.kind() {
+        ExprKind::Column { col, .. } => out.column(*col),
+        ExprKind::Literal { value } => out.literal(value),
+        ExprKind::And { operands } if operands.is_empty() => out.text("true"),
+        ExprKind::Or { operands } if operands.is_empty() => out.text("false"),
+        ExprKind::And { operands } => write_joined(out, operands, " AND ", Precedence::Not),
+        ExprKind::Or { operands } => write_joined(out, operands, " OR ", Precedence::And),
+        ExprKind::Not { operand } => write_not(out, unwrapped(operand)),
+        ExprKind::Compare { op, left, right } => {
+            write_operand(out, left, Precedence::Bitwise);
+            out.text(comparison_symbol(*op));
+            write_operand(out, right, Precedence::Bitwise);
+        }
+        ExprKind::IsNull { operand } => write_test(out, operand, "", "IS NULL"),
+        ExprKind::IsNotNull { operand } => write_test(out, operand, "", "IS NOT NULL"),
+        ExprKind::In { .. } | ExprKind::Like { .. } | ExprKind::InSubquery { .. } => {
+            write_match(out, expr, "")
+        }
+        ExprKind::Add { left, right } => write_infix(out, left, "+", right),
+        ExprKind::Subtract { left, right } => write_infix(out, left, "-", right),
+        ExprKind::Multiply { left, right } => write_infix(out, left, "*", right),
+        ExprKind::Divide { left, right } => write_infix(out, left, "/", right),
+        ExprKind::Negate { operand } => {
+            out.text("-");
+            write_operand(out, operand, Precedence::Atom);
+        }
+        ExprKind::Cast { operand, data_type } | ExprKind::TryCast { operand, data_type } => {
+            out.text(if matches!(expr.kind(), ExprKind::Cast { .. }) { "CAST(" } else { "TRY_CAST(" });
+            write(out, operand);
+            out.text(&format!(" AS {data_type})"));
+        }
+        ExprKind::Case { branches, otherwise } => {
+            out.text("CASE");
+            for branch in branches {
+                out.text(" WHEN ");
+                write(out, &branch.cond);
+                out.text(" THEN ");
+                write(out, &branch.value);
+            }
+            if !matches!(otherwise.kind(), ExprKind::Literal { value } if value.is_null()) {
+                out.text(" ELSE ");
+                write(out, otherwise);
+            }
+            out.text(" END");
+        }
+        ExprKind::Coalesce { operands } => write_enclosed(out, "coalesce(", operands, ")"),
+        ExprKind::GetField { operand, index } => {
+            write_operand(out, operand, Precedence::Atom);
+            out.text(".");
+            let field = type_of(operand).fields().and_then(|fields| fields.get(*index as usize));
+            out.field_name(field.map_or("undefined", |field| &field.name));
+        }
+        ExprKind::GetItem { operand, key } => {
+            write_operand(out, operand, Precedence::Atom);
+            write_enclosed(out, "[", std::slice::from_ref(key), "]");
+        }
+        ExprKind::Call { function, args, .. } | ExprKind::Volatile { function, args, .. } => {
+            write_call(out, function, args, false);
+        }
+        ExprKind::AggregateCall { function, args, distinct, filter, .. } => {
+            write_call(out, function, args, *distinct);
+            if let Some(filter) = filter {
+                write_enclosed(out, " FILTER (WHERE ", std::slice::from_ref(filter), ")");
+            }
+        }
+        ExprKind::WindowCall { function, args, frame, .. } => {
+            write_window_function(out, function, args, frame);
+            if function.takes_frame() {
+                out.text(&format!(" OVER ({frame})"));
+            }
+        }
+        ExprKind::ScalarSubquery { column, plan } => out.subquery(plan, std::slice::from_ref(column)),
+        ExprKind::Exists { plan } => {
+            out.text("EXISTS ");
+            out.subquery(plan, &[]);
+        }
+    });
+}
+
+fn write_not(out: &mut impl Output, operand: &Expr) {
+    match operand.kind() {
+        ExprKind::In { .. } | ExprKind::Like { .. } | ExprKind::InSubquery { .. } => {
+            write_match(out, operand, "NOT ")
+        }
+        _ => {
+            // `NOT a = b` is legal, but easily misread.
+            out.text("NOT ");
+            write_operand(out, operand, Precedence::Prefix);
+        }
+    }
+}
+
+fn write_test(out: &mut impl Output, operand: &Expr, not: &str, keyword: &str) {
+    write_operand(out, operand, Precedence::Bitwise);
+    [" ", not, keyword].into_iter().for_each(|text| out.text(text));
+}
+
+/// `IN` and `LIKE`, which take their `NOT` in the middle.
+fn write_match(out: &mut impl Output, expr: &Expr, not: &str) {
+    match expr.kind() {
+        ExprKind::In { list, .. } if list.is_empty() => {
+            out.text(if not.is_empty() { "false" } else { "true" })
+        }
+        ExprKind::In { operand, list } => {
+            write_test(out, operand, not, "IN ");
+            write_enclosed(out, "(", list, ")");
+        }
+        ExprKind::Like { operand, pattern, escape } => {
+            write_test(out, operand, not, "LIKE ");
+            write_operand(out, pattern, Precedence::Atom);
+            if &**escape != "\\" {
+                out.text(&format!(" ESCAPE {}", quote_string(escape)));
+            }
+        }
+        ExprKind::InSubquery { operands, columns, plan } => {
+            match &**operands {
+                [operand] => write_test(out, operand, not, "IN "),
+                _ => write_enclosed(out, "(", operands, &format!(") {not}IN ")),
+            }
+            out.subquery(plan, columns);
+        }
+        _ => unreachable!("called for IN and LIKE only"),
+    }
+}
+
+fn write_infix(out: &mut impl Output, left: &Expr, operator: &str, right: &Expr) {
+    let (on_left, on_right) = match operator_precedence(operator) {
+        Precedence::Sum => (Precedence::Sum, Precedence::Product),
+        Precedence::Product => (Precedence::Product, Precedence::Prefix),
+        _ => (Precedence::Prefix, Precedence::Prefix),
+    };
+    write_operand(out, left, on_left);
+    [" ", &operator.to_ascii_uppercase(), " "].into_iter().for_each(|text| out.text(text));
+    write_operand(out, right, on_right);
+}
+
+fn write_call(out: &mut impl Output, function: &Function, args: &[Expr], distinct: bool) {
+    match (function.syntax(), args) {
+        (Syntax::Infix, [left, right]) => write_infix(out, left, function.name(), right),
+        (Syntax::Prefix, [operand]) => {
+            out.text(function.name());
+            write_operand(out, operand, Precedence::Atom);
+        }
+        (_, []) if function.name() == "count" => out.text("count(*)"),
+        _ => {
+            out.text(&function.name().split('.').map(quote_identifier).collect::<Vec<_>>().join("."));
+            write_enclosed(out, if distinct { "(DISTINCT " } else { "(" }, args, ")");
+        }
+    }
+}
+
+fn write_window_function(out: &mut impl Output, function: &Function, args: &[Expr], frame: &Frame) {
+    write_call(out, function, args, false);
+    if frame.ignores_nulls() {
+        out.text(" IGNORE NULLS");
+    }
+}
+
+/// Writes a `WindowCall` with its whole `OVER` clause. `write_keys` writes the partitioning and the order,
+/// and says whether there was anything to write.
+pub(super) fn write_window_call<O: Output>(
+    out: &mut O,
+    call: &Expr,
+    mut ordered: bool,
+    write_keys: impl FnOnce(&mut O) -> bool,
+) {
+    let ExprKind::WindowCall { function, args, frame, .. } = call.kind() else {
+        return write(out, call);
+    };
+    write_window_function(out, function, args, frame);
+    out.text(" OVER (");
+    let mut gap = if write_keys(out) { " " } else { "" };
+    let whole_partition = matches!(frame.start(), FrameBound::UnboundedPreceding)
+        && matches!(frame.end(), FrameBound::UnboundedFollowing);
+    if !ordered
+        && (function.needs_order() || (matches!(frame.units(), FrameUnits::Range) && !whole_partition))
+    {
+        // Spark insists on an order. Here a number is a constant, which leaves all rows peers.
+        out.text(&format!("{gap}ORDER BY 0"));
+        (gap, ordered) = (" ", true);
+    }
+    if function.takes_frame() && *frame != Frame::default_for(ordered).ignoring_nulls(frame.ignores_nulls()) {
+        out.text(&format!("{gap}{frame}"));
+    }
+    out.text(")");
+}
+
+/// What follows a sort key. The defaults are left out.
+pub(super) fn direction(descending: bool, nulls_first: bool) -> &'static str {
+    match (descending, nulls_first) {
+        (false, true) => "",
+        (false, false) => " NULLS LAST",
+        (true, false) => " DESC",
+        (true, true) => " DESC NULLS FIRST",
+    }
+}
+
+fn comparison_symbol(op: Comparison) -> &'static str {
+    match op {
+        Comparison::Eq => " = ",
+        Comparison::Ne => " <> ",
+        Comparison::Lt => " < ",
+        Comparison::Le => " <= ",
+        Comparison::Gt => " > ",
+        Comparison::Ge => " >= ",
+        Comparison::NullSafeEq => " <=> ",
+    }
+}

@@ -1,0 +1,130 @@
+//! What the columns of a plan are called in print.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::column_name;
+use super::identifier::readable;
+use crate::sql::{Col, CteId, ExprKind, Item, Plan, PlanKind};
+use crate::{Str, Tree};
+
+/// The label of a column that has no better one.
+const UNNAMED: &str = "col";
+
+/// The printed names of a plan's columns and common table expressions.
+///
+/// Columns that share a name are numbered in the order in which the plan defines them, so two plans that
+/// differ only in their ids print alike. A column without a label prints as its id, `#7`.
+#[derive(Default)]
+pub(crate) struct Labels {
+    /// Each column's name, and which of the columns of that name it is.
+    columns: IndexMap<Col, (Str, usize), FxBuildHasher>,
+    uses: FxHashMap<Str, usize>,
+    ctes: FxHashMap<CteId, (Str, usize)>,
+    cte_uses: FxHashMap<Str, usize>,
+}
+
+impl Labels {
+    /// The labels of everything that the plan and its subqueries define.
+    pub(crate) fn of(plan: &Plan) -> Labels {
+        let mut labels = Labels::default();
+        let mut computed = Vec::new();
+        plan.for_each(|node: &Plan| match node.kind() {
+            // These may take their label from a column below, so they are labelled last, from the bottom.
+            PlanKind::Project { .. } | PlanKind::Aggregate { .. } | PlanKind::Window { .. } => {
+                computed.push(node.clone());
+            }
+            PlanKind::With { ctes, .. } => {
+                for cte in ctes {
+                    labels.ctes.insert(cte.id, numbered(&mut labels.cte_uses, &cte.name));
+                }
+            }
+            _ => for_each_definition(node, |col, name| labels.add(col, name)),
+        });
+        for item in computed.iter().rev().flat_map(items) {
+            let name = match item.expr.kind() {
+                ExprKind::Column { col, .. } if item.name.is_empty() => labels.base(*col),
+                _ => item_label(item).into(),
+            };
+            labels.add(item.col, &name);
+        }
+        labels
+    }
+
+    fn add(&mut self, col: Col, name: &str) {
+        let name = Str::from(if name.is_empty() { UNNAMED } else { name });
+        self.columns.entry(col).or_insert_with(|| numbered(&mut self.uses, &name));
+    }
+
+    /// The column's name alone, which others may share.
+    pub(super) fn base(&self, col: Col) -> Str {
+        self.columns.get(&col).map_or_else(|| UNNAMED.into(), |(name, _)| name.clone())
+    }
+
+    /// Where the column stands among the others, whatever its id.
+    pub(super) fn position(&self, col: Col) -> Option<usize> {
+        self.columns.get_index_of(&col)
+    }
+
+    /// The column as it is printed.
+    pub(crate) fn column(&self, col: Col) -> String {
+        self.columns.get(&col).map_or_else(|| format!("#{}", col.0), |label| spelled(label, &self.uses))
+    }
+
+    pub(super) fn cte(&self, id: CteId) -> String {
+        self.ctes.get(&id).map_or_else(|| format!("#{}", id.0), |label| spelled(label, &self.cte_uses))
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<(Col, S)> for Labels {
+    fn from_iter<I: IntoIterator<Item = (Col, S)>>(names: I) -> Labels {
+        let mut labels = Labels::default();
+        names.into_iter().for_each(|(col, name)| labels.add(col, name.as_ref()));
+        labels
+    }
+}
+
+fn numbered(uses: &mut FxHashMap<Str, usize>, name: &Str) -> (Str, usize) {
+    let count = uses.entry(name.clone()).or_default();
+    *count += 1;
+    (name.clone(), *count)
+}
+
+fn spelled((name, number): &(Str, usize), uses: &FxHashMap<Str, usize>) -> String {
+    if uses[name] > 1 { format!("{}#{number}", readable(name)) } else { readable(name).into_owned() }
+}
+
+fn items(node: &Plan) -> impl Iterator<Item = &Item> {
+    let (first, second): (&[Item], &[Item]) = match node.kind() {
+        PlanKind::Project { items, .. } | PlanKind::Window { items, .. } => (items, &[]),
+        PlanKind::Aggregate { keys, aggregates, .. } => (keys, aggregates),
+        _ => (&[], &[]),
+    };
+    first.iter().chain(second)
+}
+
+fn item_label(item: &Item) -> &str {
+    match item.expr.kind() {
+        _ if !item.name.is_empty() => &item.name,
+        ExprKind::AggregateCall { function, .. } | ExprKind::WindowCall { function, .. } => function.name(),
+        _ => UNNAMED,
+    }
+}
+
+/// Calls `visit` with each column that the node itself defines, and its name.
+pub(super) fn for_each_definition(node: &Plan, mut visit: impl FnMut(Col, &str)) {
+    match node.kind() {
+        PlanKind::Scan { table, columns, .. } => {
+            columns.iter().for_each(|column| visit(column.col, &column_name(table, column)));
+        }
+        PlanKind::Values { columns, .. }
+        | PlanKind::Empty { columns }
+        | PlanKind::Expand { columns, .. }
+        | PlanKind::Generate { columns, .. }
+        | PlanKind::Union { columns, .. }
+        | PlanKind::Intersect { columns, .. }
+        | PlanKind::Except { columns, .. }
+        | PlanKind::CteRef { columns, .. } => columns.iter().for_each(|field| visit(field.col, &field.name)),
+        _ => items(node).for_each(|item| visit(item.col, item_label(item))),
+    }
+}

@@ -1,0 +1,32 @@
+//! Plans and expressions as text: a tree for people, a query for Spark, and a list of table reads.
+
+mod explain;
+mod expr;
+mod identifier;
+mod labels;
+mod query;
+mod reads;
+
+pub(crate) use labels::Labels;
+pub use reads::{TableRead, TooManyReads};
+
+use crate::Str;
+use crate::sql::{Generator, Table, TableColumn};
+
+fn table_name(table: &Table) -> String {
+    table.name_parts().iter().map(|part| identifier::quoted(part)).collect::<Vec<_>>().join(".")
+}
+
+/// The declared name of a column. A plan that is not valid is still printed, to show what is wrong with it.
+fn column_name(table: &Table, column: &TableColumn) -> Str {
+    let declared = usize::try_from(column.index).ok().and_then(|index| table.columns().get(index));
+    declared.map_or_else(|| "undefined".into(), |declared| declared.name.clone())
+}
+
+fn generator_name(generator: Generator) -> &'static str {
+    match generator {
+        Generator::Explode => "explode",
+        Generator::PosExplode => "posexplode",
+        Generator::Inline => "inline",
+    }
+}

@@ -1,0 +1,198 @@
+//! A plan as one Spark SQL query.
+//!
+//! The query must do what the plan does, where the plan does it, even on a Spark that does not optimize
+//! it: a scan's filter stands directly on the table, a join's condition in its `ON`, and nothing is read
+//! or evaluated twice.
+//!
+//! The writer goes up the plan with one open `SELECT`, a `Block`. An operator becomes a clause of that
+//! block if the clause takes effect after all those in use. Otherwise the block is closed as a derived
+//! table, and a new one reads from it.
+
+mod block;
+mod names;
+mod operators;
+mod relations;
+mod text;
+mod values;
+
+use std::mem;
+
+use rustc_hash::FxHashMap;
+
+use super::Labels;
+use super::identifier::quoted;
+use crate::Str;
+use crate::runtime::grow;
+use crate::sql::rules::output;
+use crate::sql::{Branch, Col, Cte, CteId, Field, Plan, PlanKind};
+use block::{Shape, Written};
+use names::Names;
+use text::{Text, TextId, Texts};
+use values::{Slot, SlotId};
+
+impl Plan {
+    /// The plan as one Spark SQL query with the same rows, order, column names and types.
+    ///
+    /// SQL cannot select nothing, so a plan without columns gets a constant one.
+    ///
+    /// ```
+    /// let plan = treewright::sql::plan("CREATE TABLE t (a INT)", "select * from t where a > 1")?;
+    /// assert_eq!(plan.to_sql(), "SELECT a\nFROM t\nWHERE a > 1");
+    /// # Ok::<(), treewright::sql::SqlError>(())
+    /// ```
+    pub fn to_sql(&self) -> String {
+        let mut writer = Writer { labels: Labels::of(self), names: Names::of(self), ..Writer::default() };
+        let query = match self.kind() {
+            PlanKind::Query { columns, input } => {
+                let names: Vec<Str> = columns.iter().map(|field| field.name.clone()).collect();
+                writer.statement(input, &cols_of(columns), &names, true)
+            }
+            _ => {
+                let cols: Vec<Col> = output(self).iter().collect();
+                let names = writer.names_for(&cols);
+                writer.statement(self, &cols, &names, true)
+            }
+        };
+        writer.texts.render(query)
+    }
+}
+
+#[derive(Default)]
+struct Writer {
+    labels: Labels,
+    names: Names,
+    texts: Texts,
+    slots: Vec<Slot>,
+    /// The value that each column has so far.
+    bound: FxHashMap<Col, SlotId>,
+    /// How many subquery expressions enclose what is being written.
+    level: usize,
+    /// The `WITH` clause of the statement or the subquery expression being written.
+    with: Text,
+    /// The name of each common table expression, and those of its columns.
+    ctes: FxHashMap<CteId, (Str, Vec<Str>)>,
+}
+
+/// A set operation, as SQL sees it.
+struct SetOperation<'a> {
+    keyword: &'static str,
+    shape: Shape,
+    columns: &'a [Field],
+    branches: Vec<&'a Branch>,
+}
+
+impl<'a> SetOperation<'a> {
+    fn of(plan: &'a Plan) -> Option<Self> {
+        let (keyword, shape, columns, branches) = match plan.kind() {
+            PlanKind::Union { columns, branches } if !branches.is_empty() => {
+                ("UNION ALL", Shape::UnionOrExcept, columns, branches.iter().collect())
+            }
+            PlanKind::Distinct { columns: distinct, input } => match input.kind() {
+                PlanKind::Union { columns, branches }
+                    if branches.len() > 1 && cols_of(distinct) == cols_of(columns) =>
+                {
+                    ("UNION", Shape::UnionOrExcept, columns, branches.iter().collect())
+                }
+                _ => return None,
+            },
+            PlanKind::Intersect { all, columns, left, right } => (
+                if *all { "INTERSECT ALL" } else { "INTERSECT" },
+                Shape::Intersect,
+                columns,
+                vec![left, right],
+            ),
+            PlanKind::Except { all, columns, left, right } => {
+                (if *all { "EXCEPT ALL" } else { "EXCEPT" }, Shape::UnionOrExcept, columns, vec![left, right])
+            }
+            _ => return None,
+        };
+        Some(SetOperation { keyword, shape, columns, branches })
+    }
+}
+
+impl Writer {
+    /// A query, after a `WITH` clause that holds all common table expressions inside it.
+    fn statement(&mut self, plan: &Plan, cols: &[Col], names: &[Str], ordered: bool) -> TextId {
+        let enclosing = mem::take(&mut self.with);
+        let query = self.query(plan, cols, names, ordered);
+        let mut text = mem::replace(&mut self.with, enclosing);
+        if !text.is_empty() {
+            text.line();
+        }
+        text.part(query.text);
+        self.texts.add(text)
+    }
+
+    fn subquery(&mut self, plan: &Plan, head: &[Field]) -> TextId {
+        let cols = cols_of(head);
+        let names = self.names_for(&cols);
+        self.level += 1;
+        let query = self.statement(plan, &cols, &names, false);
+        self.level -= 1;
+        query
+    }
+
+    /// A query that returns `cols` under `names`, and if `ordered`, in the order of the plan.
+    fn query(&mut self, plan: &Plan, cols: &[Col], names: &[Str], ordered: bool) -> Written {
+        grow(|| {
+            if let PlanKind::With { ctes, input } = plan.kind() {
+                self.define_ctes(ctes);
+                return self.query(input, cols, names, ordered);
+            }
+            match SetOperation::of(plan) {
+                Some(operation) if cols_of(operation.columns) == cols => {
+                    self.set_operation(&operation, names)
+                }
+                _ => {
+                    let block = self.block(plan);
+                    let list = cols.iter().map(|&col| self.slot_of(col)).zip(names.iter().cloned()).collect();
+                    self.finish(block, list, ordered)
+                }
+            }
+        })
+    }
+
+    fn set_operation(&mut self, operation: &SetOperation, names: &[Str]) -> Written {
+        let (mut text, mut nesting) = (Text::default(), 0);
+        for (i, branch) in operation.branches.iter().enumerate() {
+            let (query, bare) = if i == 0 {
+                let query = self.query(&branch.plan, &branch.cols, names, false);
+                (query, query.shape >= operation.shape)
+            } else {
+                text.line().push(operation.keyword).line();
+                let names = self.names_for(&branch.cols);
+                let query = self.query(&branch.plan, &branch.cols, &names, false);
+                (query, query.shape == Shape::Select)
+            };
+            let _ = if bare { text.part(query.text) } else { text.nested(query.text) };
+            nesting = nesting.max(query.nesting + usize::from(!bare));
+        }
+        Written { text: self.texts.add(text), shape: operation.shape, nesting }
+    }
+
+    fn define_ctes(&mut self, ctes: &[Cte]) {
+        for cte in ctes {
+            let names = self.names_for(&cte.cols);
+            let query = self.query(&cte.plan, &cte.cols, &names, false);
+            let name = self.add_cte(&cte.name, query.text);
+            self.ctes.insert(cte.id, (name, names));
+        }
+    }
+
+    fn add_cte(&mut self, wish: &str, query: TextId) -> Str {
+        let name = self.names.cte(wish);
+        let start = if self.with.is_empty() { "WITH " } else { ", " };
+        self.with.push(start).push(&quoted(&name)).push(" AS ").nested(query);
+        name
+    }
+
+    /// Distinct names for these columns.
+    fn names_for(&mut self, cols: &[Col]) -> Vec<Str> {
+        let labels: Vec<Str> = cols.iter().map(|&col| self.labels.base(col)).collect();
+        self.names.columns(labels.iter().map(|label| &**label))
+    }
+}
+
+fn cols_of(fields: &[Field]) -> Vec<Col> {
+    fields.iter().map(|field| field.col).collect()
+}

@@ -29,6 +29,17 @@ mod validate;
 pub use print::{TableRead, TooManyReads};
 pub use validate::validate;
 
+mod analyze;
+mod catalog;
+pub mod dataframe;
+mod error;
+mod parse;
+mod script;
+
+pub use catalog::Catalog;
+pub use error::SqlError;
+pub use script::{Analysis, Query, Script, plan};
+
 crate::rules! {
     /// The standard pack: its trees, properties, rules and batches. A rule file imports it with
     /// `use treewright::sql`.

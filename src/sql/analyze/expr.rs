@@ -1,0 +1,401 @@
+//! Resolves expressions other than calls.
+
+use std::mem;
+
+use super::block::{Block, Clause, Definition};
+use super::coerce::{arithmetic, builtin, cast, coerce, constant, is_unknown, named_struct, negate, unify};
+use super::scope::{Binding, Relation};
+use super::{Enclosing, counted, too_deep};
+use crate::Tree;
+use crate::runtime::grow;
+use crate::sql::error::{Fallible, Span};
+use crate::sql::limits::{MAX_EXPRESSION_NODES, MAX_PLAN_DEPTH};
+use crate::sql::parse::ast::{self, Binary, ExprKind as Syntax, Name, Unary};
+use crate::sql::rules::{self, type_of};
+use crate::sql::values::{can_cast, common_type, comparison_type};
+use crate::sql::{Argument, Comparison, DataType, Expr, ExprKind, Field, Value, When};
+
+/// The functions that Spark calls when their name stands alone and no column has it.
+const WITHOUT_PARENTHESES: [&str; 6] =
+    ["current_date", "current_timestamp", "current_user", "session_user", "user", "grouping__id"];
+
+impl Block<'_, '_> {
+    pub(super) fn expr(&mut self, syntax: &ast::Expr) -> Fallible<Expr> {
+        self.analyzer.expression_nodes += 1;
+        self.depth += 1;
+        if self.depth > MAX_PLAN_DEPTH {
+            return Err(too_deep(syntax.span));
+        }
+        // In HAVING, a grouping key means what it does in GROUP BY, even if an alias hides its columns.
+        let clause = self.clause;
+        if clause == Clause::Having
+            && !self.key_texts.is_empty()
+            && self.key_texts.contains(&self.pretty(syntax).to_lowercase())
+        {
+            self.clause = Clause::GroupBy;
+        }
+        let expr = grow(|| self.resolve(syntax))?;
+        self.clause = clause;
+        self.depth -= 1;
+        if self.analyzer.expression_nodes > MAX_EXPRESSION_NODES {
+            return Err(syntax.span.past_limit("expression nodes", MAX_EXPRESSION_NODES));
+        }
+        Ok(expr)
+    }
+
+    pub(super) fn exprs(&mut self, syntax: &[ast::Expr]) -> Fallible<Vec<Expr>> {
+        syntax.iter().map(|syntax| self.expr(syntax)).collect()
+    }
+
+    /// A second use of what `syntax` resolved to. Subqueries and volatile calls need new identities.
+    pub(super) fn again(&mut self, syntax: &ast::Expr, first: &Expr) -> Fallible<Expr> {
+        if *rules::has_subquery(first) || !rules::deterministic(first) {
+            return self.expr(syntax);
+        }
+        self.analyzer.expression_nodes = self.analyzer.expression_nodes.saturating_add(first.size());
+        Ok(first.clone())
+    }
+
+    /// The condition of the current clause.
+    pub(super) fn conjuncts(&mut self, syntax: &ast::Expr) -> Fallible<Vec<Expr>> {
+        let cond = self.condition(syntax, self.clause.name())?;
+        Ok(match cond.kind() {
+            ExprKind::And { operands } => operands.to_vec(),
+            _ => vec![cond],
+        })
+    }
+
+    /// Unlike an operand of `AND`, a condition may not be a string.
+    pub(super) fn condition(&mut self, syntax: &ast::Expr, place: &str) -> Fallible<Expr> {
+        let cond = self.expr(syntax)?;
+        match type_of(&cond) {
+            DataType::Boolean | DataType::Null | DataType::Unknown => Ok(cast(cond, &DataType::Boolean)),
+            other => Err(syntax.span.fault(format!("type mismatch: {place} needs BOOLEAN, not {other}"))),
+        }
+    }
+
+    fn expecting(&mut self, syntax: &ast::Expr, target: &DataType, place: &str) -> Fallible<Expr> {
+        coerce(self.expr(syntax)?, target, place, syntax.span)
+    }
+
+    fn resolve(&mut self, syntax: &ast::Expr) -> Fallible<Expr> {
+        let span = syntax.span;
+        match syntax.kind() {
+            Syntax::Literal(value) => Ok(Expr::Literal(value.clone())),
+            Syntax::Name(parts) => self.column(parts),
+            Syntax::Star { .. } => Err(span.fault("`*` cannot be used here")),
+            Syntax::Aliased(..) => Err(span.fault("an alias cannot be used here")),
+            Syntax::Field(operand, name) => field(self.expr(operand)?, name),
+            Syntax::Index(operand, key) => {
+                let (operand, key) = self.operands(syntax, operand, key)?;
+                index(operand, key, span)
+            }
+            Syntax::Unary(op, operand) => self.unary(*op, operand, span),
+            Syntax::Binary(Binary::Arithmetic(symbol), left, right) => {
+                let (left, right) = self.operands(syntax, left, right)?;
+                arithmetic(symbol, left, right, span)
+            }
+            Syntax::Binary(Binary::Compare(op), left, right) => {
+                let (left, right) = (self.expr(left)?, self.expr(right)?);
+                self.analyzer.compare(*op, left, right, span)
+            }
+            Syntax::And(operands) => self.connective(operands, "AND").map(Expr::And),
+            Syntax::Or(operands) => self.connective(operands, "OR").map(Expr::Or),
+            Syntax::Between { operand, low, high } => self.between(operand, low, high, span),
+            Syntax::In(operand, list) => self.in_list(operand, list),
+            Syntax::InSubquery(operand, query) => self.in_subquery(operand, query),
+            Syntax::Like { operand, pattern, escape, ignore_case } => {
+                self.like(operand, pattern, *escape, *ignore_case)
+            }
+            Syntax::Quantified { tests, .. } => self.expr(tests),
+            Syntax::Case { operand, branches, otherwise } => {
+                self.case(operand.as_ref(), branches, otherwise.as_ref())
+            }
+            Syntax::Cast { operand, data_type, or_null } => {
+                explicit_cast(self.expr(operand)?, data_type, *or_null, span)
+            }
+            Syntax::Call(call) => self.call(call, span),
+            Syntax::Tuple(fields) => self.structure(fields, span),
+            Syntax::Subquery(query) => {
+                let Relation { plan, scope } = self.subquery(query)?;
+                match scope.bindings() {
+                    [column] => Ok(Expr::ScalarSubquery(column.field(), plan)),
+                    columns => {
+                        Err(span.fault(format!("a scalar subquery needs one column, not {}", columns.len())))
+                    }
+                }
+            }
+            Syntax::Exists(query) => Ok(Expr::Exists(self.subquery(query)?.plan)),
+        }
+    }
+
+    /// Resolves the operands of `whole`, and notes their types if its name depends on them.
+    fn operands(&mut self, whole: &ast::Expr, left: &ast::Expr, right: &ast::Expr) -> Fallible<(Expr, Expr)> {
+        let (left, right) = (self.expr(left)?, self.expr(right)?);
+        if self.clause == Clause::Select && !(type_of(&left).is_numeric() && type_of(&right).is_numeric()) {
+            self.operand_types.insert(whole.kind(), [type_of(&left).clone(), type_of(&right).clone()]);
+        }
+        Ok((left, right))
+    }
+
+    pub(super) fn column(&mut self, parts: &[Name]) -> Fallible<Expr> {
+        let local = self.find(parts)?;
+        let Some((column, taken)) = local.map_or_else(|| self.find_outer(parts), |found| Ok(Some(found)))?
+        else {
+            return match parts {
+                [name] if WITHOUT_PARENTHESES.contains(&&*name.key) => {
+                    self.call(&ast::Call::new(name.clone(), Vec::new()), name.span)
+                }
+                _ => Err(self.unknown_column(parts)),
+            };
+        };
+        let name = Name { span: ast::span_of_all(&parts[..taken]), ..parts[taken - 1].clone() };
+        let (expr, reference) = (column.expr(), (column.col, name));
+        if local.is_none() {
+            self.analyzer.outer_references.push(reference);
+        } else if !self.in_aggregate {
+            self.references.push(reference);
+        }
+        parts[taken..].iter().try_fold(expr, field)
+    }
+
+    fn unary(&mut self, op: Unary, operand: &ast::Expr, span: Span) -> Fallible<Expr> {
+        match op {
+            Unary::Not => self.expecting(operand, &DataType::Boolean, "NOT").map(Expr::Not),
+            Unary::Minus => negate(self.expr(operand)?, span),
+            Unary::Plus => {
+                // `+x` has the type of `-x`.
+                let operand = self.expr(operand)?;
+                Ok(cast(operand.clone(), type_of(&negate(operand, span)?)))
+            }
+            Unary::Complement => builtin("~", vec![self.expr(operand)?], span),
+            Unary::IsNull => self.expr(operand).map(Expr::IsNull),
+            Unary::IsNotNull => self.expr(operand).map(Expr::IsNotNull),
+        }
+    }
+
+    fn connective(&mut self, operands: &[ast::Expr], word: &str) -> Fallible<Vec<Expr>> {
+        let mut flat = Vec::with_capacity(operands.len());
+        for syntax in operands {
+            let operand = self.expecting(syntax, &DataType::Boolean, word)?;
+            match (operand.kind(), word) {
+                (ExprKind::And { operands }, "AND") | (ExprKind::Or { operands }, "OR") => {
+                    flat.extend(operands.iter().cloned());
+                }
+                _ => flat.push(operand),
+            }
+        }
+        Ok(flat)
+    }
+
+    pub(super) fn between(
+        &mut self,
+        syntax: &ast::Expr,
+        low: &ast::Expr,
+        high: &ast::Expr,
+        span: Span,
+    ) -> Fallible<Expr> {
+        let (operand, low, high) = (self.expr(syntax)?, self.expr(low)?, self.expr(high)?);
+        if !rules::deterministic(&operand) {
+            // Both bounds must see one value.
+            return builtin("between", vec![operand, low, high], span);
+        }
+        let copy = self.again(syntax, &operand)?;
+        let above = self.analyzer.compare(Comparison::Ge, operand, low, span)?;
+        Ok(Expr::And([above, self.analyzer.compare(Comparison::Le, copy, high, span)?]))
+    }
+
+    fn in_list(&mut self, operand: &ast::Expr, list: &[ast::Expr]) -> Fallible<Expr> {
+        let mut all = vec![self.expr(operand)?];
+        all.extend(self.exprs(list)?);
+        // `(a, b) IN ((1, 2))` compares by position, whatever the fields are called.
+        let own = Argument::of_type(type_of(&all[0]).clone());
+        for value in all.iter_mut().filter(|_| own.data_type().is_nested()) {
+            let common = comparison_type(&own, &Argument::of_type(type_of(value).clone()));
+            if common.as_ref() == Some(own.data_type()) {
+                *value = cast(value.clone(), own.data_type());
+            }
+        }
+        let span_of = |index: usize| index.checked_sub(1).map_or(operand.span, |index| list[index].span);
+        let common = unify(&mut all, span_of, "the values of IN")?;
+        if !common.is_orderable() {
+            return Err(operand.span.fault(format!("type mismatch: IN cannot compare {common}")));
+        }
+        self.analyzer.pad_chars(&mut all, operand.span)?;
+        Ok(Expr::In(all.remove(0), all))
+    }
+
+    fn in_subquery(&mut self, operand: &ast::Expr, query: &ast::Query) -> Fallible<Expr> {
+        let mut operands = match operand.kind() {
+            Syntax::Tuple(operands) => self.exprs(operands)?,
+            _ => vec![self.expr(operand)?],
+        };
+        let Relation { plan, scope } = self.subquery(query)?;
+        let mut values: Vec<Expr> = scope.visible().map(Binding::expr).collect();
+        if operands.len() != values.len() {
+            let (left, right) = (counted(operands.len(), "value"), counted(values.len(), "column"));
+            return Err(operand.span.fault(format!("IN compares {left} with a subquery of {right}")));
+        }
+        for (left, right) in operands.iter_mut().zip(&mut values) {
+            let (own, other) = (type_of(left), type_of(right));
+            let common = common_type(own, other).filter(DataType::is_orderable);
+            let common = common.ok_or_else(|| {
+                operand.span.fault(format!("type mismatch: cannot compare {own} with {other}"))
+            })?;
+            (*left, *right) = (cast(left.clone(), &common), cast(right.clone(), &common));
+        }
+        let types: Vec<DataType> = values.iter().map(|value| type_of(value).clone()).collect();
+        let (cols, plan) = self.analyzer.as_columns(values, plan);
+        let fields = scope.fields().into_iter().zip(cols).zip(types);
+        let fields: Vec<Field> =
+            fields.map(|((field, col), data_type)| Field { col, data_type, ..field }).collect();
+        Ok(Expr::InSubquery(operands, fields, plan))
+    }
+
+    fn subquery(&mut self, query: &ast::Query) -> Fallible<Relation> {
+        let scopes = [self.input, &self.outputs];
+        let sees_outputs = matches!(self.clause, Clause::Having | Clause::Qualify | Clause::OrderBy);
+        let enclosing = Enclosing { scopes: &scopes[..1 + usize::from(sees_outputs)], outer: self.outer };
+        let around = mem::take(&mut self.analyzer.outer_references);
+        let aggregates_around = mem::take(&mut self.analyzer.outer_aggregates);
+        let relation = self.analyzer.query(query, Some(&enclosing))?;
+        for (col, call, span) in mem::replace(&mut self.analyzer.outer_aggregates, aggregates_around) {
+            self.check_may_aggregate("an aggregate function over the enclosing query's columns", span)?;
+            let shared = self.own_aggregate(call, span)?;
+            self.made.insert(col);
+            self.definitions.push(Definition::Item(col, shared));
+        }
+        let references = mem::replace(&mut self.analyzer.outer_references, around);
+        self.correlations.insert(query, references.iter().map(|(_, name)| name.text.clone()).collect());
+        if !self.in_aggregate {
+            self.references.extend(references);
+        }
+        Ok(relation)
+    }
+
+    pub(super) fn like(
+        &mut self,
+        operand: &ast::Expr,
+        pattern: &ast::Expr,
+        escape: char,
+        ignore_case: bool,
+    ) -> Fallible<Expr> {
+        let mut text = |syntax: &ast::Expr| {
+            let text = self.expecting(syntax, &DataType::String, "LIKE")?;
+            if ignore_case { builtin("lower", vec![text], syntax.span) } else { Ok(text) }
+        };
+        Ok(Expr::Like(text(operand)?, text(pattern)?, escape.to_string()))
+    }
+
+    fn case(
+        &mut self,
+        operand: Option<&ast::Expr>,
+        branches: &[(ast::Expr, ast::Expr)],
+        otherwise: Option<&ast::Expr>,
+    ) -> Fallible<Expr> {
+        let mut first = None;
+        let mut conds = Vec::new();
+        for (cond, _) in branches {
+            let Some(operand) = operand else {
+                conds.push(self.condition(cond, "WHEN")?);
+                continue;
+            };
+            let left = match &first {
+                Some(first) => self.again(operand, first)?,
+                None => first.insert(self.expr(operand)?).clone(),
+            };
+            let right = self.expr(cond)?;
+            conds.push(self.analyzer.compare(Comparison::Eq, left, right, cond.span)?);
+        }
+        self.choice(conds, branches.iter().map(|(_, value)| value).chain(otherwise).collect())
+    }
+
+    /// A value for each condition, and perhaps one more for when none holds.
+    pub(super) fn choice(&mut self, conds: Vec<Expr>, written: Vec<&ast::Expr>) -> Fallible<Expr> {
+        let mut values: Vec<Expr> = written.iter().map(|value| self.expr(value)).collect::<Fallible<_>>()?;
+        let data_type = unify(&mut values, |index| written[index].span, "the branches")?;
+        let otherwise =
+            values.split_off(conds.len()).pop().unwrap_or_else(|| Expr::Literal(Value::null(data_type)));
+        let branches: Vec<When> =
+            conds.into_iter().zip(values).map(|(cond, value)| When { cond, value }).collect();
+        Ok(Expr::Case(branches, otherwise))
+    }
+
+    /// `struct(a, b AS c)` or `(a, b)`.
+    pub(super) fn structure(&mut self, written: &[ast::Expr], span: Span) -> Fallible<Expr> {
+        let mut fields = Vec::new();
+        for syntax in written {
+            if let Syntax::Star { qualifier, except } = syntax.kind() {
+                let columns = self.star(qualifier, except, syntax.span)?;
+                fields.extend(columns.into_iter().map(|(expr, column)| (column.name.text.to_string(), expr)));
+                continue;
+            }
+            let (name, value) = struct_field(syntax, fields.len());
+            fields.push((name, self.expr(value)?));
+        }
+        named_struct(fields, span)
+    }
+}
+
+/// The name and the value of a field of `struct(..)`.
+pub(super) fn struct_field(syntax: &ast::Expr, index: usize) -> (String, &ast::Expr) {
+    let (name, value) = match syntax.kind() {
+        Syntax::Aliased(value, names) => (names.last(), value),
+        Syntax::Name(parts) => (parts.last(), syntax),
+        Syntax::Field(_, name) => (Some(name), syntax),
+        _ => (None, syntax),
+    };
+    (name.map_or_else(|| format!("col{}", index + 1), |name| name.text.to_string()), value)
+}
+
+pub(super) fn explicit_cast(operand: Expr, target: &DataType, or_null: bool, span: Span) -> Fallible<Expr> {
+    let own = type_of(&operand);
+    if !can_cast(own, target) {
+        return Err(span.fault(format!("type mismatch: cannot cast {own} to {target}")));
+    }
+    Ok(if or_null { Expr::TryCast(operand, target.clone()) } else { Expr::Cast(operand, target.clone()) })
+}
+
+fn field(operand: Expr, name: &Name) -> Fallible<Expr> {
+    if operand.depth() > MAX_PLAN_DEPTH {
+        return Err(too_deep(name.span));
+    }
+    let data_type = type_of(&operand);
+    let fields = match data_type {
+        DataType::Struct(fields) => fields,
+        DataType::Map(_) => return index(operand, Expr::Literal((*name.text).into()), name.span),
+        DataType::Array(element) if element.fields().is_some() => {
+            return Err(name.span.unsupported("a field of every struct in an array"));
+        }
+        _ if is_unknown(data_type) => {
+            return Err(name.span.unsupported("a field of an undeclared function's result"));
+        }
+        _ => return Err(name.span.fault(format!("type mismatch: {data_type} has no field `{}`", name.text))),
+    };
+    let mut matching = (0..).zip(fields.iter()).filter(|(_, field)| field.name.to_lowercase() == *name.key);
+    match (matching.next(), matching.next()) {
+        (Some((index, _)), None) => Ok(Expr::GetField(operand.clone(), index)),
+        (Some(_), Some(_)) => Err(name.span.fault(format!("the field `{}` is ambiguous", name.text))),
+        (None, _) => {
+            let fault = name.span.fault(format!("unknown field `{}`", name.text));
+            Err(fault.suggest(&name.text, fields.iter().map(|field| field.name.as_str())))
+        }
+    }
+}
+
+fn index(operand: Expr, key: Expr, span: Span) -> Fallible<Expr> {
+    let key = match (type_of(&operand), type_of(&key)) {
+        (DataType::Unknown, _) => key,
+        (DataType::Array(_), own) if own.is_integral() => cast(key, &DataType::Int),
+        (DataType::Array(_), DataType::Null | DataType::Unknown) => cast(key, &DataType::Int),
+        (DataType::Array(_), own) => {
+            return Err(span.fault(format!("type mismatch: an index needs an integer, not {own}")));
+        }
+        (DataType::Map(entry), _) => coerce(key, &entry.0, "the map's key", span)?,
+        (DataType::Struct(_), _) if let Some(name) = constant(&key).as_ref().and_then(Value::as_str) => {
+            return field(operand, &Name::new(name, span));
+        }
+        (other, _) => return Err(span.fault(format!("type mismatch: {other} cannot be indexed"))),
+    };
+    Ok(Expr::GetItem(operand, key))
+}

@@ -1,0 +1,118 @@
+//! Joins, and the merged keys of `USING` and `NATURAL`.
+
+use rustc_hash::FxHashSet;
+
+use super::block::{Block, Clause};
+use super::coerce::unify;
+use super::scope::{Binding, Relation, Scope};
+use super::{Analyzer, Outer, project};
+use crate::sql::error::{Fallible, Span};
+use crate::sql::parse::ast::{Constraint, Name};
+use crate::sql::{Comparison, Expr, Item, JoinKind, Plan, rules};
+
+fn returns_right(kind: JoinKind) -> bool {
+    !matches!(kind, JoinKind::LeftSemi | JoinKind::LeftAnti)
+}
+
+impl Analyzer<'_> {
+    pub(crate) fn join(
+        &mut self,
+        left: Relation,
+        kind: JoinKind,
+        right: Relation,
+        constraint: &Constraint,
+        span: Span,
+        outer: Outer,
+    ) -> Fallible<Relation> {
+        let cond = match constraint {
+            Constraint::None => None,
+            Constraint::On(cond) => Some(cond),
+            Constraint::Using(names) => return self.join_using(left, kind, right, names),
+            Constraint::Natural => {
+                let mut seen = FxHashSet::default();
+                let shared = left.scope.visible().map(|column| &column.name).filter(|name| {
+                    right.scope.positions(&[], name).next().is_some() && seen.insert(&name.key)
+                });
+                let names: Vec<Name> = shared.map(|name| Name { span, ..name.clone() }).collect();
+                return self.join_using(left, kind, right, &names);
+            }
+        };
+        let mut scope = left.scope;
+        let left_width = scope.bindings().len();
+        scope.extend(right.scope.into_bindings());
+        let conds = match cond {
+            Some(cond) => Block::new(self, &scope, outer, Clause::Plain("ON")).conjuncts(cond)?,
+            None => Vec::new(),
+        };
+        if !returns_right(kind) {
+            scope.truncate(left_width);
+        }
+        Ok(Relation { plan: Plan::Join(kind, left.plan, right.plan, conds), scope })
+    }
+
+    /// The merged keys come first, then the other columns of each side.
+    fn join_using(
+        &mut self,
+        left: Relation,
+        kind: JoinKind,
+        right: Relation,
+        names: &[Name],
+    ) -> Fallible<Relation> {
+        let keys =
+            names.iter().map(|name| Ok((key(&left.scope, name, "left")?, key(&right.scope, name, "right")?)));
+        let keys: Vec<(usize, usize)> = keys.collect::<Fallible<_>>()?;
+        let (lefts, rights) = (left.scope.into_bindings(), right.scope.into_bindings());
+        let (mut conds, mut merged, mut hidden, mut items) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (&(left, right), name) in keys.iter().zip(names) {
+            let (left, right) = (&lefts[left], &rights[right]);
+            conds.push(self.compare(Comparison::Eq, left.expr(), right.expr(), name.span)?);
+            merged.push(match kind {
+                JoinKind::FullOuter => {
+                    let mut operands = [left.expr(), right.expr()];
+                    let data_type = unify(&mut operands, |_| name.span, "the keys")?;
+                    let key = Binding::new(self.fresh(), data_type, left.name.clone());
+                    items.push(Item {
+                        col: key.col,
+                        expr: Expr::Coalesce(operands),
+                        name: key.name.text.clone(),
+                    });
+                    hidden.extend([left, right]);
+                    key
+                }
+                JoinKind::RightOuter => {
+                    hidden.push(left);
+                    right.clone()
+                }
+                _ => {
+                    hidden.extend(returns_right(kind).then_some(right));
+                    left.clone()
+                }
+            });
+        }
+        let (left_keys, right_keys): (FxHashSet<usize>, FxHashSet<usize>) = keys.into_iter().unzip();
+        let mut scope: Scope = merged.into_iter().collect();
+        scope.extend(hidden.into_iter().map(|key| Binding { hidden: true, ..key.clone() }));
+        scope.extend(without(lefts, &left_keys));
+        if returns_right(kind) {
+            scope.extend(without(rights, &right_keys));
+        }
+        let join = Plan::Join(kind, left.plan, right.plan, conds);
+        Ok(Relation { plan: project(rules::output(&join).clone(), items, join), scope })
+    }
+}
+
+fn key(scope: &Scope, name: &Name, side: &str) -> Fallible<usize> {
+    scope.find(std::slice::from_ref(name))?;
+    scope.positions(&[], name).next().ok_or_else(|| {
+        let fault = name.span.fault(format!("unknown column `{}` on the {side} side of the join", name.text));
+        fault.suggest(&name.text, scope.visible().map(|column| &*column.name.text))
+    })
+}
+
+fn without(bindings: Vec<Binding>, positions: &FxHashSet<usize>) -> impl Iterator<Item = Binding> {
+    bindings
+        .into_iter()
+        .enumerate()
+        .filter(|(position, _)| !positions.contains(position))
+        .map(|(_, kept)| kept)
+}

@@ -1,0 +1,152 @@
+//! Syntax to typed plans: resolves names, makes Spark's implicit casts explicit, and names the output
+//! columns as Spark does. Nothing is optimized or folded.
+//!
+//! The rules rely on the shape of the result. Each column is defined in one place. A plain column in a
+//! select list keeps its identity, even under an alias, so names live only in a [`Scope`]. Conjunctions
+//! are flat, and split into an operator's `conds`.
+
+mod block;
+mod call;
+mod coerce;
+mod declare;
+mod expr;
+mod from;
+mod grouping;
+mod join;
+mod naming;
+mod query;
+mod scope;
+mod select;
+mod set_operations;
+mod window;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+pub(crate) use self::declare::{inserted_rows, view};
+pub(crate) use self::from::unknown_table;
+pub(crate) use self::scope::Relation;
+use self::scope::Scope;
+use crate::sql::catalog::Key;
+use crate::sql::error::{Fallible, Fault, Span};
+use crate::sql::limits::{MAX_COLUMNS, MAX_PLAN_DEPTH, MAX_TABLE_READS};
+use crate::sql::parse::ast;
+use crate::sql::{Catalog, Col, Expr, Item, Plan, Table, rules};
+use crate::{IdSet, Str, Tree};
+
+/// The state of one query's analysis.
+pub(crate) struct Analyzer<'a> {
+    catalog: &'a Catalog,
+    columns: u32,
+    cte_ids: u32,
+    volatile_calls: i64,
+    expression_nodes: usize,
+    expanded: Expanded,
+    /// For each name, the common table expressions in scope, innermost last.
+    ctes: FxHashMap<Str, Vec<query::CteInScope>>,
+    open_views: FxHashSet<Key>,
+    /// False while a view is declared. Then the views that it reads are known by their columns alone.
+    expands_views: bool,
+    /// The columns that are a `CHAR(n)`, which comparisons pad.
+    char_lengths: FxHashMap<Col, u32>,
+    /// What the subqueries under analysis have read from the queries around them.
+    outer_references: Vec<(Col, ast::Name)>,
+    /// Their calls of aggregate functions that belong to the queries around them, with the column for each.
+    outer_aggregates: Vec<(Col, Expr, Span)>,
+    undeclared: IndexMap<Str, Span, FxBuildHasher>,
+}
+
+/// The size of what has been analyzed, if its common table expressions were written out at each use.
+#[derive(Clone, Copy, Default)]
+struct Expanded {
+    reads: usize,
+    /// The depth of the deepest common table expression that is read.
+    depth: usize,
+}
+
+/// What a subquery sees of the queries around it.
+pub(crate) struct Enclosing<'a> {
+    /// Searched in order.
+    scopes: &'a [&'a Scope],
+    outer: Outer<'a>,
+}
+
+pub(crate) type Outer<'a> = Option<&'a Enclosing<'a>>;
+
+impl<'a> Analyzer<'a> {
+    pub(crate) fn new(catalog: &'a Catalog) -> Self {
+        Analyzer {
+            catalog,
+            columns: 0,
+            cte_ids: 0,
+            volatile_calls: 0,
+            expression_nodes: 0,
+            expanded: Expanded::default(),
+            ctes: FxHashMap::default(),
+            open_views: FxHashSet::default(),
+            expands_views: true,
+            char_lengths: FxHashMap::default(),
+            outer_references: Vec::new(),
+            outer_aggregates: Vec::new(),
+            undeclared: IndexMap::default(),
+        }
+    }
+
+    pub(crate) fn root(&self, relation: Relation, span: Span) -> Fallible<Plan> {
+        self.check_size(&relation.plan, span)?;
+        Ok(Plan::Query(relation.scope.fields(), relation.plan))
+    }
+
+    pub(crate) fn lone_expression(&mut self, table: &Table, syntax: &ast::Expr) -> Fallible<Expr> {
+        let scope = self.scan(table).scope;
+        block::Block::new(self, &scope, None, block::Clause::Plain("a lone expression")).expr(syntax)
+    }
+
+    pub(crate) fn into_warnings(self) -> impl Iterator<Item = Fault> {
+        self.undeclared.into_iter().map(|(name, span)| {
+            span.fault(format!(
+                "the function `{name}` is not declared, so its calls are neither moved nor copied"
+            ))
+            .help("declare it with CREATE FUNCTION")
+            .suggest(&name, call::function_names())
+        })
+    }
+
+    fn fresh(&mut self) -> Col {
+        self.columns += 1;
+        Col(self.columns - 1)
+    }
+
+    fn count_reads(&mut self, reads: usize, span: Span) -> Fallible<()> {
+        self.expanded.reads = self.expanded.reads.saturating_add(reads);
+        if self.expanded.reads > MAX_TABLE_READS {
+            let fault = span.past_limit("table reads", MAX_TABLE_READS);
+            return Err(fault.help("a view or a common table expression counts at each use"));
+        }
+        Ok(())
+    }
+
+    fn check_size(&self, plan: &Plan, span: Span) -> Fallible<()> {
+        if plan.depth() + self.expanded.depth > MAX_PLAN_DEPTH {
+            return Err(too_deep(span));
+        }
+        if self.columns as usize > MAX_COLUMNS {
+            return Err(span.past_limit("columns", MAX_COLUMNS));
+        }
+        Ok(())
+    }
+}
+
+fn too_deep(span: Span) -> Fault {
+    span.past_limit("levels in the plan", MAX_PLAN_DEPTH)
+}
+
+/// A projection, unless it would change nothing.
+fn project(keep: IdSet<Col>, items: Vec<Item>, input: Plan) -> Plan {
+    if items.is_empty() && keep == *rules::output(&input) { input } else { Plan::Project(keep, items, input) }
+}
+
+/// "1 column", "2 columns".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

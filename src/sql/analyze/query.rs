@@ -1,0 +1,157 @@
+//! A query around its body: `WITH`, `ORDER BY`, `LIMIT` and `OFFSET`.
+
+use std::mem;
+
+use rustc_hash::FxHashSet;
+
+use super::block::{Block, Clause};
+use super::coerce::constant;
+use super::scope::{Binding, Relation, Scope, rename};
+use super::set_operations::Chain;
+use super::{Analyzer, Expanded, Outer, project};
+use crate::runtime::grow;
+use crate::sql::error::{Fallible, Span};
+use crate::sql::parse::ast::{self, Body};
+use crate::sql::{Cte, CteId, DataType, Item, Plan, rules};
+use crate::{List, Tree};
+
+pub(super) struct CteInScope {
+    id: CteId,
+    columns: Vec<Binding>,
+    expanded: Expanded,
+}
+
+impl Analyzer<'_> {
+    pub(crate) fn query(&mut self, query: &ast::Query, outer: Outer) -> Fallible<Relation> {
+        grow(|| {
+            let mut names = FxHashSet::default();
+            if let Some(cte) = query.with.iter().find(|cte| !names.insert(&cte.alias.name.key)) {
+                let name = &cte.alias.name;
+                return Err(name.span.fault(format!("`{}` is defined twice in this WITH", name.text)));
+            }
+            let ctes: Vec<Cte> =
+                query.with.iter().map(|cte| self.define(cte, outer)).collect::<Fallible<_>>()?;
+            let mut relation = self.body(&query.body, &query.order_by, outer)?;
+            for name in names {
+                self.ctes.get_mut(name).and_then(Vec::pop);
+            }
+            relation = self.paged(relation, query.offset.as_ref(), query.limit.as_ref())?;
+            self.check_size(&relation.plan, query.span)?;
+            if !ctes.is_empty() {
+                relation.plan = Plan::With(ctes, relation.plan);
+            }
+            Ok(relation)
+        })
+    }
+
+    pub(super) fn body(
+        &mut self,
+        body: &Body,
+        order_by: &[ast::SortKey],
+        outer: Outer,
+    ) -> Fallible<Relation> {
+        let relation = match body {
+            Body::Select(select) => return self.select(select, order_by, outer),
+            // `(SELECT a FROM t) ORDER BY b` still sees `b`.
+            Body::Query(inner) if is_bare(inner) => return grow(|| self.body(&inner.body, order_by, outer)),
+            Body::Query(inner) => self.query(inner, outer)?,
+            Body::Table(name) => self.named_relation(name)?,
+            Body::SetOperations(first, rest) => {
+                let first = self.body(first, &[], outer)?;
+                let mut chain = Chain::of(first);
+                for (operator, operand) in rest {
+                    let right = self.body(operand, &[], outer)?;
+                    chain = self.extend_chain(chain, *operator, right, operand.span())?;
+                }
+                self.finish_chain(chain)
+            }
+        };
+        if order_by.is_empty() {
+            return Ok(relation);
+        }
+        self.select_from(relation, &ast::Select::everything(), order_by, outer)
+    }
+
+    pub(crate) fn paged(
+        &mut self,
+        mut relation: Relation,
+        offset: Option<&ast::Expr>,
+        limit: Option<&ast::Expr>,
+    ) -> Fallible<Relation> {
+        if let Some(count) = offset {
+            relation.plan = Plan::Offset(self.row_count(count, "OFFSET")?, relation.plan);
+        }
+        if let Some(count) = limit {
+            relation.plan = Plan::Limit(self.row_count(count, "LIMIT")?, relation.plan);
+        }
+        Ok(relation)
+    }
+
+    fn row_count(&mut self, count: &ast::Expr, clause: &'static str) -> Fallible<i64> {
+        let expr = Block::new(self, &Scope::default(), None, Clause::Plain(clause)).expr(count)?;
+        let value = constant(&expr).filter(|value| *value.data_type() == DataType::Int);
+        let rows = value.and_then(|value| value.as_i64()).filter(|&rows| rows >= 0);
+        rows.ok_or_else(|| count.span.fault(format!("{clause} needs a constant INT that is not negative")))
+    }
+
+    fn define(&mut self, cte: &ast::Cte, outer: Outer) -> Fallible<Cte> {
+        let around = mem::take(&mut self.expanded);
+        let relation = self.query(&cte.query, outer)?;
+        let Relation { plan, scope } = self.without_shared_columns(relation);
+        let mut expanded = mem::replace(&mut self.expanded, around);
+        expanded.depth += plan.depth();
+
+        let mut columns = scope.into_bindings();
+        rename(&mut columns, &cte.alias.columns)?;
+        let cols = columns.iter().map(|binding| binding.col).collect();
+        let id = CteId(self.cte_ids);
+        self.cte_ids += 1;
+        self.ctes.entry(cte.alias.name.key.clone()).or_default().push(CteInScope { id, columns, expanded });
+        Ok(Cte { id, name: cte.alias.name.text.clone(), cols, plan })
+    }
+
+    /// Reads the common table expression of this name, if there is one.
+    pub(super) fn cte_reference(&mut self, name: &ast::Name, span: Span) -> Fallible<Option<Relation>> {
+        let Some(cte) = self.ctes.get(&name.key).and_then(|shadowed| shadowed.last()) else {
+            return Ok(None);
+        };
+        let (id, expanded, mut columns) = (cte.id, cte.expanded, cte.columns.clone());
+        self.count_reads(expanded.reads, span)?;
+        self.expanded.depth = self.expanded.depth.max(expanded.depth);
+        let qualifier = List::from([name.key.clone()]);
+        for binding in &mut columns {
+            self.give_new_identity(binding);
+            binding.qualifier = qualifier.clone();
+        }
+        let scope: Scope = columns.into_iter().collect();
+        Ok(Some(Relation { plan: Plan::CteRef(id, scope.fields()), scope }))
+    }
+
+    /// Copies each column that has two names, so that the names can be told apart.
+    pub(super) fn without_shared_columns(&mut self, relation: Relation) -> Relation {
+        if relation.scope.cols().len() == relation.scope.bindings().len() {
+            return relation;
+        }
+        let mut bindings = relation.scope.into_bindings();
+        let mut seen = FxHashSet::default();
+        let mut copies = Vec::new();
+        for binding in bindings.iter_mut().filter(|binding| !seen.insert(binding.col)) {
+            let expr = binding.expr();
+            self.give_new_identity(binding);
+            copies.push(Item { col: binding.col, expr, name: binding.name.text.clone() });
+        }
+        let plan = project(rules::output(&relation.plan).clone(), copies, relation.plan);
+        Relation { plan, scope: bindings.into_iter().collect() }
+    }
+
+    fn give_new_identity(&mut self, binding: &mut Binding) {
+        let old = mem::replace(&mut binding.col, self.fresh());
+        if let Some(&length) = self.char_lengths.get(&old) {
+            self.char_lengths.insert(binding.col, length);
+        }
+    }
+}
+
+fn is_bare(query: &ast::Query) -> bool {
+    query.with.is_empty() && query.order_by.is_empty() && query.limit.is_none() && query.offset.is_none()
+}

@@ -1,0 +1,375 @@
+//! One `SELECT`. Its operators, from the bottom: `FROM`, `LATERAL VIEW`, `WHERE`, aggregation, `HAVING`,
+//! generators, windows, `QUALIFY`, the select list, `DISTINCT` and `ORDER BY`.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::block::{Block, Clause, Definition, extended, read_by};
+use super::call::generator_named;
+use super::grouping::replace;
+use super::scope::{Binding, Relation, Scope, rename};
+use super::set_operations::check_comparable;
+use super::{Analyzer, Outer, counted, project};
+use crate::sql::error::{Fallible, Span};
+use crate::sql::parse::ast::{self, ExprKind as Syntax, GroupBy, Name, dotted};
+use crate::sql::{Col, DataType, Expr, ExprKind, Field, Plan, SortKey, rules};
+use crate::{IdSet, Str};
+
+/// The clauses that are evaluated after aggregation, apart from the select list.
+#[derive(Default)]
+pub(super) struct Tail {
+    pub(super) having: Vec<Expr>,
+    pub(super) qualify: Vec<Expr>,
+    pub(super) order: Vec<SortKey>,
+}
+
+impl Analyzer<'_> {
+    pub(super) fn select(
+        &mut self,
+        select: &ast::Select,
+        order_by: &[ast::SortKey],
+        outer: Outer,
+    ) -> Fallible<Relation> {
+        let input = match &select.from {
+            Some(from) => self.from(from, outer)?,
+            None => self.one_row(select.span)?,
+        };
+        self.select_from(input, select, order_by, outer)
+    }
+
+    pub(crate) fn filter(&mut self, input: Relation, cond: &ast::Expr, outer: Outer) -> Fallible<Relation> {
+        let conds = Block::new(self, &input.scope, outer, Clause::Plain("WHERE")).conjuncts(cond)?;
+        Ok(Relation { plan: Plan::Filter(conds, input.plan), ..input })
+    }
+
+    /// All of `select` but its `FROM`.
+    pub(crate) fn select_from(
+        &mut self,
+        mut input: Relation,
+        select: &ast::Select,
+        order_by: &[ast::SortKey],
+        outer: Outer,
+    ) -> Fallible<Relation> {
+        for view in &select.lateral_views {
+            let Syntax::Call(call) = view.generator.kind() else {
+                return Err(view.generator.span.fault("LATERAL VIEW needs a generator, such as explode"));
+            };
+            input = self.generate(input, call, view.outer, Some(&view.alias), outer)?;
+        }
+        if let Some(cond) = &select.filter {
+            input = self.filter(input, cond, outer)?;
+        }
+        if matches!(select.group_by, GroupBy::Sets { .. }) {
+            // `ROLLUP (x, y)` nulls `y` and not `x`, even if they are aliases of one column.
+            input = self.without_shared_columns(input);
+        }
+        Block::new(self, &input.scope, outer, Clause::Select).select(select, order_by, input.plan)
+    }
+}
+
+impl<'b> Block<'b, '_> {
+    fn select(
+        mut self,
+        select: &'b ast::Select,
+        order_by: &[ast::SortKey],
+        mut plan: Plan,
+    ) -> Fallible<Relation> {
+        for (name, window) in &select.windows {
+            if self.named_windows.insert(name.key.clone(), window).is_some() {
+                return Err(name.span.fault(format!("the window `{}` is defined twice", name.text)));
+            }
+        }
+        for item in &select.items {
+            self.select_item(item, rules::output(&plan))?;
+        }
+        let grouping = self.group_by(&select.group_by, select.span)?;
+        let mut tail = Tail::default();
+        if let Some(cond) = &select.having {
+            self.clause = Clause::Having;
+            tail.having = self.conjuncts(cond)?;
+            if self.reads_later_stage(&tail.having) {
+                return Err(cond
+                    .span
+                    .fault("HAVING cannot use a select item that holds a window function or a generator"));
+            }
+        }
+        if let Some(cond) = &select.qualify {
+            self.clause = Clause::Qualify;
+            tail.qualify = self.conjuncts(cond)?;
+            if self.windows.is_empty() {
+                return Err(cond.span.fault("QUALIFY needs a window function, here or in the select list"));
+            }
+        }
+        let aggregates = grouping.is_some() || select.having.is_some() || !self.aggregates.is_empty();
+        self.clause = Clause::OrderBy;
+        for key in order_by {
+            tail.order.extend(self.order_key(key)?);
+            if !aggregates && !self.aggregates.is_empty() {
+                return Err(key
+                    .expr
+                    .span
+                    .fault("an aggregate function cannot order a query that does not aggregate"));
+            }
+        }
+        if aggregates || !self.grouping_calls.is_empty() {
+            plan = self.aggregate(grouping.unwrap_or_default(), &mut tail, plan)?;
+        }
+        if select.distinct {
+            check_comparable(self.outputs.bindings(), "DISTINCT", select.span)?;
+            self.order_by_outputs(&mut tail.order, rules::output(&plan), order_by)?;
+        }
+        let plan = self.lay_out(tail, select.distinct, plan);
+        Ok(Relation { plan, scope: self.outputs })
+    }
+
+    fn lay_out(&mut self, tail: Tail, distinct: bool, mut plan: Plan) -> Plan {
+        plan = self.filtered(tail.having, Vec::new(), plan);
+        let generated = self.defined_by(|definition| matches!(definition, Definition::Generate { .. }));
+        plan = self.filtered(Vec::new(), generated, plan);
+        if !tail.qualify.is_empty() {
+            let windows = self.defined_by(|definition| matches!(definition, Definition::Window(..)));
+            plan = self.filtered(tail.qualify, windows, plan);
+        }
+
+        let outputs = self.outputs.cols();
+        let wanted: IdSet<Col> =
+            outputs.iter().chain(read_by(tail.order.iter().map(|key| &key.expr))).collect();
+        let (below, items) = self.compute(wanted.iter().collect(), plan);
+        plan = project(wanted.intersection(rules::output(&below)), items, below);
+        if distinct {
+            let mut seen = FxHashSet::default();
+            let columns: Vec<Field> =
+                self.outputs.fields().into_iter().filter(|field| seen.insert(field.col)).collect();
+            plan = Plan::Distinct(columns, plan);
+        }
+        if !tail.order.is_empty() {
+            plan = project(outputs, Vec::new(), Plan::Sort(tail.order, plan));
+        }
+        plan
+    }
+
+    fn reads_later_stage(&self, exprs: &[Expr]) -> bool {
+        let mut later = FxHashSet::default();
+        for definition in &self.definitions {
+            if !matches!(definition, Definition::Item(..))
+                || definition.read().iter().any(|col| later.contains(col))
+            {
+                later.extend(definition.defined());
+            }
+        }
+        read_by(exprs).iter().any(|col| later.contains(col))
+    }
+
+    fn defined_by(&self, wanted: impl Fn(&Definition) -> bool) -> Vec<Col> {
+        self.definitions
+            .iter()
+            .filter(|definition| wanted(definition))
+            .flat_map(Definition::defined)
+            .collect()
+    }
+
+    /// Computes `wanted` and whatever `conds` read, and then applies `conds`.
+    fn filtered(&mut self, conds: Vec<Expr>, mut wanted: Vec<Col>, plan: Plan) -> Plan {
+        wanted.extend(read_by(&conds));
+        if wanted.is_empty() && conds.is_empty() {
+            return plan;
+        }
+        let (plan, items) = self.compute(wanted, plan);
+        let plan = extended(plan, items);
+        if conds.is_empty() { plan } else { Plan::Filter(conds, plan) }
+    }
+
+    fn select_item(&mut self, item: &ast::Expr, available: &IdSet<Col>) -> Fallible<()> {
+        let (syntax, aliases) = match item.kind() {
+            Syntax::Aliased(syntax, aliases) => (syntax, aliases.as_slice()),
+            _ => (item, [].as_slice()),
+        };
+        let mut columns = match syntax.kind() {
+            Syntax::Star { qualifier, except } => {
+                for (expr, binding) in self.star(qualifier, except, syntax.span)? {
+                    let col = self.column_for(expr, &binding.name.text, available);
+                    self.outputs.push(Binding { col, ..binding });
+                }
+                return Ok(());
+            }
+            Syntax::Call(call) if let Some((generator, outer)) = generator_named(&call.name.key) => {
+                let (argument, mut columns) = self.generator(generator, call)?;
+                rename(&mut columns, aliases)?;
+                let fields = columns.iter().map(Binding::field).collect();
+                self.definitions.push(Definition::Generate { generator, argument, outer, columns: fields });
+                columns
+            }
+            _ => vec![self.single_item(syntax, aliases.first(), available)?],
+        };
+        rename(&mut columns, aliases)?;
+        if !aliases.is_empty() {
+            self.aliases.extend(columns.iter().cloned());
+        }
+        self.outputs.extend(columns);
+        Ok(())
+    }
+
+    fn single_item(
+        &mut self,
+        syntax: &ast::Expr,
+        alias: Option<&Name>,
+        available: &IdSet<Col>,
+    ) -> Fallible<Binding> {
+        let expr = self.expr(syntax)?;
+        let name = alias.cloned().unwrap_or_else(|| Name::new(self.output_name(syntax), syntax.span));
+        let data_type = rules::type_of(&expr).clone();
+        let mut binding = Binding::new(self.column_for(expr, &name.text, available), data_type, name);
+        if let (Syntax::Name(parts), None) = (syntax.kind(), alias)
+            && let Some((column, _)) = self.input.find(parts)?.filter(|(column, _)| column.col == binding.col)
+        {
+            binding.qualifier = column.qualifier.clone();
+        }
+        Ok(binding)
+    }
+
+    /// A column that holds `expr`. One of an enclosing query is copied, as the input does not have it.
+    fn column_for(&mut self, expr: Expr, label: &Str, available: &IdSet<Col>) -> Col {
+        let col = match expr.kind() {
+            ExprKind::Column { col, .. } if available.contains(*col) => return *col,
+            ExprKind::Column { col, .. } if self.made.contains(col) => *col,
+            _ => {
+                let col = self.make_column();
+                self.definitions.push(Definition::Item(col, expr));
+                col
+            }
+        };
+        self.labels.entry(col).or_insert_with(|| label.clone());
+        col
+    }
+
+    /// What `*`, `table.*` or `struct.*` stands for. The bindings' own columns mean nothing.
+    pub(super) fn star(
+        &mut self,
+        qualifier: &[Name],
+        except: &[Name],
+        span: Span,
+    ) -> Fallible<Vec<(Expr, Binding)>> {
+        let all = self.input.bindings().iter();
+        let hidden = all.filter(|column| column.hidden && !qualifier.is_empty());
+        let columns = hidden.chain(self.input.visible()).filter(|column| column.is_in(qualifier));
+        let mut expanded: Vec<_> =
+            columns.map(|column| (column.expr(), Binding { hidden: false, ..column.clone() })).collect();
+        if expanded.is_empty() {
+            expanded = self.struct_star(qualifier, span)?;
+        }
+        let mut excluded = FxHashSet::default();
+        if !except.is_empty() {
+            let scope: Scope = expanded.iter().map(|(_, column)| column.clone()).collect();
+            for name in except {
+                let mut positions = scope.positions(&[], name);
+                excluded
+                    .insert(positions.next().ok_or_else(|| self.unknown_column(std::slice::from_ref(name)))?);
+                if positions.next().is_some() {
+                    return Err(name.span.fault(format!("the column `{}` is ambiguous", name.text)));
+                }
+            }
+        }
+        let mut positions = 0..;
+        expanded.retain(|_| positions.next().is_some_and(|position| !excluded.contains(&position)));
+        if expanded.is_empty() {
+            return Err(span.unsupported("a `*` that stands for no column"));
+        }
+        if !self.in_aggregate {
+            self.references.extend(
+                expanded.iter().map(|(_, column)| (column.col, Name { span, ..column.name.clone() })),
+            );
+        }
+        Ok(expanded)
+    }
+
+    fn struct_star(&mut self, qualifier: &[Name], span: Span) -> Fallible<Vec<(Expr, Binding)>> {
+        if qualifier.is_empty() {
+            return Err(span.fault("`*` needs a FROM clause"));
+        }
+        let written = dotted(qualifier);
+        let Some((column, _)) = self.input.find(qualifier)? else {
+            let tables = self.input.bindings().iter().filter_map(|column| column.qualifier.last());
+            return Err(span
+                .fault(format!("unknown table `{written}`"))
+                .suggest(&written, tables.map(|name| &**name)));
+        };
+        let structure = self.column(qualifier)?;
+        let data_type = rules::type_of(&structure);
+        let fields = data_type
+            .fields()
+            .ok_or_else(|| span.fault(format!("`{written}` is {data_type}, not a struct")))?;
+        let fields = (0..).zip(fields).map(|(index, field)| {
+            let binding =
+                Binding::new(column.col, field.data_type.clone(), Name::new(field.name.as_str(), span));
+            (Expr::GetField(structure.clone(), index), binding)
+        });
+        Ok(fields.collect())
+    }
+
+    /// The select item that an integer literal counts to, if `syntax` is one.
+    pub(super) fn ordinal(&self, syntax: &ast::Expr) -> Fallible<Option<Expr>> {
+        let Syntax::Literal(value) = syntax.kind() else { return Ok(None) };
+        let Some(position) = value.as_i64().filter(|_| *value.data_type() == DataType::Int) else {
+            return Ok(None);
+        };
+        let items = self.outputs.bindings();
+        match usize::try_from(position - 1).ok().and_then(|index| items.get(index)) {
+            Some(item) => Ok(Some(item.expr())),
+            None => {
+                let (clause, items) = (self.clause.name(), counted(items.len(), "column"));
+                Err(syntax
+                    .span
+                    .fault(format!("{clause} {position} is not in the select list, which has {items}")))
+            }
+        }
+    }
+
+    /// One key, or for `ORDER BY ALL` one for each output.
+    fn order_key(&mut self, key: &ast::SortKey) -> Fallible<Vec<SortKey>> {
+        let all = key.expr.as_bare_name().filter(|name| &*name.key == "all");
+        let exprs = match self.ordinal(&key.expr)? {
+            Some(item) => vec![item],
+            None if all.is_some_and(|name| matches!(self.find(std::slice::from_ref(name)), Ok(None))) => {
+                self.outputs.visible().map(Binding::expr).collect()
+            }
+            None => vec![self.expr(&key.expr)?],
+        };
+        exprs.into_iter().map(|expr| sort_key(expr, key)).collect()
+    }
+
+    /// Above `DISTINCT` only the select list is left, so the keys must be functions of it.
+    fn order_by_outputs(
+        &self,
+        order: &mut [SortKey],
+        below: &IdSet<Col>,
+        written: &[ast::SortKey],
+    ) -> Fallible<()> {
+        let outputs = self.outputs.cols();
+        let items: FxHashMap<Expr, Expr> = (self.definitions.iter())
+            .filter_map(|definition| match definition {
+                Definition::Item(col, expr) if outputs.contains(*col) && !rules::columns(expr).is_empty() => {
+                    Some((expr.clone(), Expr::Column(*col, rules::type_of(expr).clone())))
+                }
+                _ => None,
+            })
+            .collect();
+        for (key, written) in order.iter_mut().zip(written) {
+            key.expr = replace(&key.expr, &items);
+            let is_lost = |col| !outputs.contains(col) && (below.contains(col) || self.made.contains(&col));
+            if rules::columns(&key.expr).iter().any(is_lost) {
+                return Err(written
+                    .expr
+                    .span
+                    .fault("with SELECT DISTINCT, ORDER BY can use only the select list"));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn sort_key(expr: Expr, written: &ast::SortKey) -> Fallible<SortKey> {
+    let data_type = rules::type_of(&expr);
+    if !data_type.is_orderable() {
+        return Err(written.expr.span.fault(format!("type mismatch: {data_type} has no order")));
+    }
+    Ok(SortKey { expr, descending: written.descending, nulls_first: written.nulls_first })
+}

@@ -1,0 +1,158 @@
+//! Errors and warnings about SQL, with their place in the text.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::sql::limits::MAX_SCRIPT_BYTES;
+
+/// A range of bytes in a script. Empty for what was not built from text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+}
+
+impl Span {
+    /// Scripts are limited to far less than `u32::MAX` bytes.
+    pub(crate) fn new(start: usize, end: usize) -> Span {
+        Span { start: start as u32, end: end as u32 }
+    }
+
+    pub(crate) fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end.max(self.end) }
+    }
+
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub(crate) fn fault(self, message: impl Into<String>) -> Fault {
+        Fault(Box::new(Complaint { span: self, message: message.into(), help: None }))
+    }
+
+    pub(crate) fn unsupported(self, construct: &str) -> Fault {
+        self.fault(format!("unsupported: {construct}"))
+    }
+
+    /// `excess` is what there is too much of, such as "table reads".
+    pub(crate) fn past_limit(self, excess: &str, limit: usize) -> Fault {
+        self.fault(format!("too many {excess}: the limit is {limit}"))
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Complaint {
+    span: Span,
+    message: String,
+    help: Option<String>,
+}
+
+/// An error that has yet to learn which script it is in.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault(Box<Complaint>);
+
+pub(crate) type Fallible<T> = Result<T, Fault>;
+
+impl Fault {
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Fault {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Suggests the candidate that `name` most likely misspells.
+    pub(crate) fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Fault {
+        match treewright_dsl::nearest(name, candidates) {
+            Some(near) => self.help(format!("did you mean `{near}`?")),
+            None => self,
+        }
+    }
+
+    /// Reports at `span` what went wrong in another script, such as that of a view.
+    pub(crate) fn moved_to(mut self, span: Span) -> Fault {
+        self.0.span = span;
+        self
+    }
+
+    pub(crate) fn within(self, source: &Arc<Source>) -> SqlError {
+        SqlError { complaint: self.0, source: Arc::clone(source) }
+    }
+}
+
+/// A script's name and text.
+#[derive(Debug, Default)]
+pub(crate) struct Source {
+    pub(crate) path: String,
+    pub(crate) text: String,
+}
+
+impl Source {
+    /// The script without a byte-order mark or CRLF. One that is too large is empty, and comes with a fault.
+    pub(crate) fn within_limit(path: &str, text: &str) -> (Arc<Source>, Option<Fault>) {
+        let oversize = (text.len() > MAX_SCRIPT_BYTES)
+            .then(|| Span::default().past_limit(&format!("bytes in {path}"), MAX_SCRIPT_BYTES));
+        let text = if oversize.is_some() { "" } else { text.trim_start_matches('\u{feff}') };
+        (Arc::new(Source { path: path.to_owned(), text: text.replace("\r\n", "\n") }), oversize)
+    }
+}
+
+/// Why a statement was refused, or a warning about one that was not.
+///
+/// It displays as the file, line and column, the message, and the source line underlined.
+#[derive(Clone)]
+pub struct SqlError {
+    complaint: Box<Complaint>,
+    source: Arc<Source>,
+}
+
+impl SqlError {
+    /// The cause, in one line.
+    pub fn message(&self) -> &str {
+        &self.complaint.message
+    }
+
+    /// What might fix it, such as a name that is nearly the one written.
+    pub fn help(&self) -> Option<&str> {
+        self.complaint.help.as_deref()
+    }
+
+    /// The name that the script was given.
+    pub fn path(&self) -> &str {
+        &self.source.path
+    }
+
+    /// The line, counted from 1.
+    pub fn line(&self) -> usize {
+        self.text_before().matches('\n').count() + 1
+    }
+
+    /// The column in characters, counted from 1.
+    pub fn column(&self) -> usize {
+        self.text_before().chars().rev().take_while(|&c| c != '\n').count() + 1
+    }
+
+    fn text_before(&self) -> &str {
+        self.source.text.get(..self.complaint.span.range().start).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for SqlError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Source { path, text } = &*self.source;
+        if text.is_empty() {
+            f.write_str(self.message())?;
+            return self.help().map_or(Ok(()), |help| write!(f, "; {help}"));
+        }
+        let range = self.complaint.span.range();
+        f.write_str(treewright_dsl::snippet(path, text, range, self.message(), self.help()).trim_end())
+    }
+}
+
+/// The same as `Display`, so that `unwrap` shows the place and not the whole script.
+impl fmt::Debug for SqlError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for SqlError {}

@@ -1,8 +1,10 @@
 //! Spark SQL: text to plan, the standard pack, and plan to text.
 
+mod evaluate;
 mod functions;
 mod values;
 
+pub use evaluate::{Determinacy, Evaluator, Rows, evaluate_constant};
 pub use functions::{
     Frame, FrameBound, FrameUnits, Function, FunctionBuilder, FunctionKind, Signature, Syntax,
 };

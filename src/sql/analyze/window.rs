@@ -162,7 +162,9 @@ impl<'b> Block<'b, '_> {
                 key => ((key.is_datetime() || key.is_interval()) && own.is_interval()).then_some(own),
             },
             _ => {
-                return Err(syntax.span.fault("a RANGE frame with a distance needs exactly one ORDER BY key"));
+                return Err(syntax
+                    .span
+                    .fault("a RANGE frame with a distance needs exactly one ORDER BY key"));
             }
         };
         let target = target.ok_or_else(|| {

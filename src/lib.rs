@@ -17,3 +17,7 @@ pub use treewright_macros::rules;
 
 #[cfg(feature = "sql")]
 pub mod sql;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;

@@ -1,0 +1,168 @@
+//! Where the SQL of a command comes from, and the loop over its queries.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+use clap::error::ErrorKind;
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::output::{Console, Report};
+use crate::sql::limits::MAX_SCRIPT_BYTES;
+use crate::sql::{Catalog, Query, Script};
+
+/// How many scripts' output is held back at a time.
+const SCRIPTS_PER_ROUND: usize = 256;
+
+/// The arguments that name SQL scripts.
+#[derive(clap::Args)]
+pub(super) struct Inputs {
+    /// Spark SQL scripts; `-`, or none, reads standard input
+    #[arg(value_name = "FILE.sql", value_hint = ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+
+    /// A script given as text, in place of files
+    #[arg(short, long, value_name = "SQL", conflicts_with = "files", allow_hyphen_values = true)]
+    command: Option<String>,
+
+    /// Tables and views that every script starts with
+    #[arg(long, value_name = "FILE.sql", value_hint = ValueHint::FilePath)]
+    schema: Option<PathBuf>,
+}
+
+/// How a command goes through its queries.
+#[derive(Clone, Copy)]
+pub(super) struct Mode {
+    /// Whether a failure is a JSON object on standard output, and not a message on standard error.
+    pub(super) json: bool,
+    /// Whether several scripts are handled at once.
+    pub(super) parallel: bool,
+}
+
+/// Why a query has no answer.
+pub(super) type Failure = Box<dyn std::error::Error>;
+
+impl Inputs {
+    /// Calls `answer` with the name of the script and each of its queries, and prints the reports in order.
+    /// A failure is reported and stops nothing, except in the schema.
+    pub(super) fn for_each_query(
+        &self,
+        mode: Mode,
+        console: &mut Console,
+        answer: impl Fn(&str, &Query, &mut Report) -> Result<(), Failure> + Sync,
+    ) -> io::Result<()> {
+        let catalog = match self.schema.as_deref().map(|path| declarations(path, mode)).transpose() {
+            Ok(catalog) => catalog.unwrap_or_default(),
+            Err(report) => return console.print(report),
+        };
+        let run = |source: &Source| {
+            let (name, mut report) = (source.name(), Report::default());
+            match source.read() {
+                Ok(text) => {
+                    for query in Script::new(catalog.clone(), &name, &text) {
+                        let query = query.map_err(Failure::from);
+                        if let Err(error) = query.and_then(|query| answer(&name, &query, &mut report)) {
+                            mode.report_failure(&name, error, &mut report);
+                        }
+                    }
+                }
+                Err(error) => mode.report_failure(&name, error, &mut report),
+            }
+            report
+        };
+        let sources = self.sources();
+        if !mode.parallel || sources.len() == 1 {
+            return sources.iter().try_for_each(|source| console.print(run(source)));
+        }
+        sources.chunks(SCRIPTS_PER_ROUND).try_for_each(|round| {
+            let reports: Vec<Report> = round.par_iter().map(run).collect();
+            reports.into_iter().try_for_each(|report| console.print(report))
+        })
+    }
+
+    fn sources(&self) -> Vec<Source<'_>> {
+        match &self.command {
+            Some(text) => vec![Source::Text(text)],
+            None if !self.files.is_empty() => self.files.iter().map(|path| Source::at(path)).collect(),
+            None if io::stdin().is_terminal() => {
+                let message = "no SQL to read: name a file, use -c, or pipe a script in\n";
+                clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit()
+            }
+            None => vec![Source::Stdin],
+        }
+    }
+}
+
+impl Mode {
+    fn report_failure(self, source: &str, error: impl Display, report: &mut Report) {
+        if self.json {
+            report.line(json!({ "source": source, "error": error.to_string() }));
+            report.fail();
+        } else {
+            report.error(error);
+        }
+    }
+}
+
+/// The catalog that a schema file declares, or a report of all its errors.
+fn declarations(path: &Path, mode: Mode) -> Result<Catalog, Report> {
+    let source = Source::at(path);
+    let name = source.name();
+    let errors = match source.read() {
+        Ok(text) => {
+            let mut script = Script::new(Catalog::new(), &name, &text);
+            let errors: Vec<String> = script.by_ref().filter_map(|x| Some(x.err()?.to_string())).collect();
+            if errors.is_empty() {
+                return Ok(script.into_catalog());
+            }
+            errors
+        }
+        Err(error) => vec![error],
+    };
+    let mut report = Report::default();
+    errors.iter().for_each(|error| mode.report_failure(&name, error, &mut report));
+    Err(report)
+}
+
+enum Source<'a> {
+    File(&'a Path),
+    Text(&'a str),
+    Stdin,
+}
+
+impl<'a> Source<'a> {
+    fn at(path: &'a Path) -> Self {
+        if path == "-" { Source::Stdin } else { Source::File(path) }
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Source::File(path) => path.display().to_string(),
+            Source::Text(_) => "<command>".to_owned(),
+            Source::Stdin => "<stdin>".to_owned(),
+        }
+    }
+
+    fn read(&self) -> Result<String, String> {
+        let name = self.name();
+        let mut bytes = Vec::new();
+        let most = MAX_SCRIPT_BYTES as u64 + 1;
+        let read = match self {
+            Source::Text(text) => return Ok((*text).to_owned()),
+            Source::File(path) => File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)),
+            Source::Stdin => io::stdin().take(most).read_to_end(&mut bytes),
+        };
+        read.map_err(|error| format!("cannot read {name}: {error}"))?;
+        if bytes.len() > MAX_SCRIPT_BYTES {
+            return Err(format!("{name} is larger than the limit of {MAX_SCRIPT_BYTES} bytes"));
+        }
+        String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+            format!("{name}:{line}: the text is not UTF-8")
+        })
+    }
+}

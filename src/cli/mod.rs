@@ -1,0 +1,58 @@
+//! The command line. Each subcommand is a module with its `Args` and a `run`.
+
+mod input;
+mod optimize;
+mod output;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use output::{Console, Report};
+
+const EXAMPLES: &str = "\
+Examples:
+  treewright optimize --schema schema.sql query.sql
+  treewright optimize -c 'CREATE TABLE t (a INT); SELECT a FROM t WHERE a + 1 > 2'
+
+Exit status: 0 when all went well, 1 when a query, rule file or check failed, 2 for wrong usage.";
+
+/// Rewrite rules for trees, and a Spark SQL optimizer written in them
+#[derive(Parser)]
+#[command(name = "treewright", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Optimize(optimize::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(treewright completions bash)")]
+    Completions {
+        /// The shell that will read the script
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command that the process's arguments give.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let mut console = Console::default();
+    let written = match command {
+        Command::Optimize(args) => optimize::run(&args, &mut console),
+        Command::Completions { shell } => completions(shell, &mut console),
+    };
+    console.finish(written)
+}
+
+fn completions(shell: clap_complete::Shell, console: &mut Console) -> io::Result<()> {
+    // Through a buffer, because the generator panics when a write fails.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "treewright", &mut script);
+    let mut report = Report::default();
+    report.line(String::from_utf8_lossy(&script).trim_end());
+    console.print(report)
+}

@@ -1,0 +1,141 @@
+//! `treewright optimize`
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use clap::ValueEnum;
+use serde_json::{Map, Value as Json, json};
+
+use super::input::{Failure, Inputs, Mode};
+use super::output::{Console, Report};
+use crate::sql::{Optimizer, Plan, Query};
+use crate::{Run, Stop};
+
+const EXAMPLES: &str = "\
+Examples:
+  treewright optimize -c 'CREATE TABLE t (a INT); SELECT a FROM t WHERE a + 1 > 2'
+  treewright optimize --schema schema.sql --format sql < query.sql
+  treewright optimize --schema schema.sql --format json --repeat 100 queries/*.sql";
+
+/// Optimize the queries of Spark SQL scripts
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+
+    /// What to print for each query
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    /// Optimize each query N times, on one thread, and report the median time
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: Option<u32>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    /// The plan before and after, as trees, and the rules that fired
+    #[default]
+    Text,
+    /// The optimized plan as a Spark SQL query
+    Sql,
+    /// One object a line, with the SQL, the table scans, the rules that fired and the time
+    Json,
+}
+
+pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
+    let optimizer = Optimizer::new();
+    // Threads would disturb each other's timing.
+    let mode = Mode { json: args.format == Format::Json, parallel: args.repeat.is_none() };
+    args.inputs.for_each_query(mode, console, |source, query, report| {
+        let outcome = optimize(&optimizer, query, args.repeat.unwrap_or(1), report)?;
+        warn_if_unfinished(source, &outcome.run, report);
+        match args.format {
+            Format::Text => outcome.write_text(source, args.repeat, report),
+            Format::Sql => report.line(outcome.run.tree.to_sql() + ";"),
+            Format::Json => report.line(outcome.to_json(source)?),
+        }
+        Ok(())
+    })
+}
+
+struct Outcome {
+    before: Plan,
+    run: Run<Plan>,
+    time: Duration,
+}
+
+fn optimize(
+    optimizer: &Optimizer,
+    query: &Query,
+    repeat: u32,
+    report: &mut Report,
+) -> Result<Outcome, Failure> {
+    let timed = |before: Plan| {
+        let start = Instant::now();
+        let run = optimizer.optimize(&before);
+        Outcome { time: start.elapsed(), before, run }
+    };
+    let analysis = query.analyze()?;
+    analysis.warnings.iter().for_each(|warning| report.warning(warning));
+    let outcome = timed(analysis.plan);
+    let mut times = vec![outcome.time];
+    for _ in 1..repeat {
+        // A fresh plan each time, since nodes keep what the optimizer has learned about them.
+        times.push(timed(query.analyze()?.plan).time);
+    }
+    times.sort_unstable();
+    let median = (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2;
+    Ok(Outcome { time: median, ..outcome })
+}
+
+fn warn_if_unfinished(source: &str, run: &Run<Plan>, report: &mut Report) {
+    if !matches!(run.stop, Stop::Done) {
+        report.warning(format_args!("{source}: the optimizer stopped early: {}", run.stop));
+    }
+    if run.inference_cut_short {
+        report.warning(format_args!(
+            "{source}: inference ran out of its budget; the plan is correct, but may lack some filters"
+        ));
+    }
+}
+
+impl Outcome {
+    fn micros(&self) -> f64 {
+        self.time.as_nanos() as f64 / 1000.0
+    }
+
+    fn write_text(&self, source: &str, repeat: Option<u32>, report: &mut Report) {
+        report.heading(format_args!("== Analyzed plan: {source} =="));
+        report.line(&self.before);
+        report.heading("== Optimized plan ==");
+        report.line(&self.run.tree);
+        let mut firings = self.run.firings().peekable();
+        if firings.peek().is_some() {
+            report.heading("== Rules applied ==");
+            firings.for_each(|(rule, count)| report.line(format_args!("{count:>4}  {rule}")));
+        }
+        if let Some(runs) = repeat {
+            report.heading("== Time ==");
+            report.line(format_args!("{:.1} µs, the median of {runs}", self.micros()));
+        }
+    }
+
+    fn to_json(&self, source: &str) -> Result<Json, Failure> {
+        let plan = &self.run.tree;
+        let scans = plan.table_reads().map_err(|error| format!("{source}: {error}"))?;
+        let scans = scans.iter().map(|scan| {
+            let columns: Vec<&str> = scan.columns().collect();
+            json!({ "table": scan.table().name(), "columns": columns, "filter": scan.filter() })
+        });
+        let applied: Map<_, _> = self.run.firings().map(|(rule, n)| (rule.to_owned(), n.into())).collect();
+        Ok(json!({
+            "source": source,
+            "sql": plan.to_sql(),
+            "scans": scans.collect::<Json>(),
+            "applied": applied,
+            "optimize_micros": self.micros(),
+        }))
+    }
+}

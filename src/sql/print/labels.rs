@@ -3,8 +3,9 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::column_name;
 use super::identifier::readable;
+use super::{column_name, for_each_subquery};
+use crate::runtime::grow;
 use crate::sql::{Col, CteId, ExprKind, Item, Plan, PlanKind};
 use crate::{Str, Tree};
 
@@ -13,8 +14,8 @@ const UNNAMED: &str = "col";
 
 /// The printed names of a plan's columns and common table expressions.
 ///
-/// Columns that share a name are numbered in the order in which the plan defines them, so two plans that
-/// differ only in their ids print alike. A column without a label prints as its id, `#7`.
+/// Columns that share a name are numbered in the order in which the plan defines them, from its first scan
+/// up, so two plans that differ only in their ids print alike. A column without a label prints as its id.
 #[derive(Default)]
 pub(crate) struct Labels {
     /// Each column's name, and which of the columns of that name it is.
@@ -28,27 +29,29 @@ impl Labels {
     /// The labels of everything that the plan and its subqueries define.
     pub(crate) fn of(plan: &Plan) -> Labels {
         let mut labels = Labels::default();
-        let mut computed = Vec::new();
-        plan.for_each(|node: &Plan| match node.kind() {
-            // These may take their label from a column below, so they are labelled last, from the bottom.
-            PlanKind::Project { .. } | PlanKind::Aggregate { .. } | PlanKind::Window { .. } => {
-                computed.push(node.clone());
-            }
-            PlanKind::With { ctes, .. } => {
-                for cte in ctes {
-                    labels.ctes.insert(cte.id, numbered(&mut labels.cte_uses, &cte.name));
-                }
-            }
-            _ => for_each_definition(node, |col, name| labels.add(col, name)),
-        });
-        for item in computed.iter().rev().flat_map(items) {
-            let name = match item.expr.kind() {
-                ExprKind::Column { col, .. } if item.name.is_empty() => labels.base(*col),
-                _ => item_label(item).into(),
-            };
-            labels.add(item.col, &name);
-        }
+        labels.add_plan(plan);
         labels
+    }
+
+    /// Inputs come first, then subqueries, then the operator's own columns.
+    fn add_plan(&mut self, plan: &Plan) {
+        grow(|| {
+            plan.children().into_iter().for_each(|input| self.add_plan(input));
+            for_each_subquery(plan, &mut |subquery| self.add_plan(subquery));
+        });
+        if let PlanKind::With { ctes, .. } = plan.kind() {
+            self.ctes.extend(ctes.iter().map(|cte| (cte.id, numbered(&mut self.cte_uses, &cte.name))));
+        }
+        for item in items(plan) {
+            if let ExprKind::Column { col, .. } = item.expr.kind()
+                && item.name.is_empty()
+            {
+                self.add(item.col, &self.base(*col));
+            } else {
+                self.add(item.col, item_label(item));
+            }
+        }
+        for_each_definition(plan, |col, name| self.add(col, name));
     }
 
     fn add(&mut self, col: Col, name: &str) {

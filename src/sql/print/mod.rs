@@ -10,8 +10,20 @@ mod reads;
 pub(crate) use labels::Labels;
 pub use reads::{TableRead, TooManyReads};
 
-use crate::Str;
-use crate::sql::{Generator, Table, TableColumn};
+use crate::sql::rules::has_subquery;
+use crate::sql::{Expr, Generator, Plan, Table, TableColumn};
+use crate::{Str, Tree};
+
+/// Visits the subqueries in an operator's own expressions.
+fn for_each_subquery(operator: &Plan, visit: &mut impl FnMut(&Plan)) {
+    let mut pending: Vec<&Expr> = operator.children().into_iter().rev().collect();
+    while let Some(expr) = pending.pop() {
+        if *has_subquery(expr) {
+            expr.children().into_iter().for_each(&mut *visit);
+            pending.extend(expr.children::<Expr>().into_iter().rev());
+        }
+    }
+}
 
 fn table_name(table: &Table) -> String {
     table.name_parts().iter().map(|part| identifier::quoted(part)).collect::<Vec<_>>().join(".")

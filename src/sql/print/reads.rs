@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::column_name;
 use super::expr::{self, Output, Precedence};
 use super::identifier::quoted;
+use super::{column_name, for_each_subquery};
 use crate::runtime::grow;
 use crate::sql::limits::MAX_TABLE_READS;
 use crate::sql::rules::{columns, has_subquery, output};
-use crate::sql::{Col, CteId, Expr, ExprKind, Field, Plan, PlanKind, Table, TableColumn};
+use crate::sql::{Col, CteId, Expr, Field, Plan, PlanKind, Table, TableColumn};
 use crate::{Str, Tree};
 
 /// One read of a base table. See [`Plan::table_reads`].
@@ -126,7 +126,7 @@ impl Collector {
                     plan.children::<Plan>().into_iter().for_each(|input| self.plan(input, Vec::new(), reads))
                 }
             }
-            plan.children::<Expr>().into_iter().for_each(|expr| self.subqueries(expr, reads));
+            for_each_subquery(plan, &mut |subquery| self.plan(subquery, Vec::new(), reads));
         });
     }
 
@@ -140,19 +140,6 @@ impl Collector {
             _ => reads.entries.push(Entry::Cte(index)),
         }
         reads.count = reads.count.saturating_add(definition.count);
-    }
-
-    fn subqueries(&mut self, expr: &Expr, reads: &mut Reads) {
-        if !has_subquery(expr) {
-            return;
-        }
-        grow(|| expr.children::<Expr>().into_iter().for_each(|operand| self.subqueries(operand, reads)));
-        if let ExprKind::ScalarSubquery { plan, .. }
-        | ExprKind::Exists { plan }
-        | ExprKind::InSubquery { plan, .. } = expr.kind()
-        {
-            self.plan(plan, Vec::new(), reads);
-        }
     }
 }
 

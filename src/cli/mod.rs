@@ -3,6 +3,7 @@
 mod input;
 mod optimize;
 mod output;
+mod run;
 
 use std::io;
 use std::process::ExitCode;
@@ -29,6 +30,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Optimize(optimize::Args),
+    Run(run::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(treewright completions bash)")]
     Completions {
@@ -43,6 +45,7 @@ pub fn main() -> ExitCode {
     let mut console = Console::default();
     let written = match command {
         Command::Optimize(args) => optimize::run(&args, &mut console),
+        Command::Run(args) => run::run(&args, &mut console),
         Command::Completions { shell } => completions(shell, &mut console),
     };
     console.finish(written)

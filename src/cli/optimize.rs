@@ -90,7 +90,7 @@ fn optimize(
     Ok(Outcome { time: median, ..outcome })
 }
 
-fn warn_if_unfinished(source: &str, run: &Run<Plan>, report: &mut Report) {
+pub(super) fn warn_if_unfinished(source: &str, run: &Run<Plan>, report: &mut Report) {
     if !matches!(run.stop, Stop::Done) {
         report.warning(format_args!("{source}: the optimizer stopped early: {}", run.stop));
     }

@@ -8,7 +8,8 @@ use super::builtin::{Builtin, Call, Outcome, check_size, constant, first_is, sca
 use super::numeric::{greatest, least};
 use super::signature::Types::{self, Custom};
 use super::signature::{
-    Resolved, check_count, common, exactly, expect, expect_some, first, mismatch, unchanged,
+    Resolved, check_count, common, converts_a_string, exactly, expect, expect_some, first, mismatch,
+    unchanged,
 };
 use super::string::{count, join_with};
 use crate::sql::DataType::{self, Array, BigInt, Boolean, Int, Map, Null, String as Text};
@@ -181,15 +182,22 @@ fn array(args: &[Argument]) -> Result<DataType, String> {
     element(args).map(DataType::array)
 }
 
+/// The type in which an element or a key is compared with a given value.
+fn common_item(held: &DataType, given: &DataType) -> Option<DataType> {
+    common_type(held, given).filter(|both| !converts_a_string(held, both) && !converts_a_string(given, both))
+}
+
 fn array_and_element(args: &[Argument], result: fn(DataType) -> DataType) -> Resolved {
     let ([_, given], element) = (exactly(args)?, element(args)?);
-    let both = common_type(&element, given).ok_or_else(|| mismatch(args, 1, element))?;
+    let both = common_item(&element, given).ok_or_else(|| mismatch(args, 1, element))?;
     expect(args, &[DataType::array(both.clone()), both.clone()], result(both))
 }
 
 fn two_arrays(args: &[Argument], result: fn(DataType) -> DataType) -> Resolved {
-    array(args)?;
     let both = common(args)?;
+    if both.element().is_none() {
+        return Err(format!("needs two arrays, not {both}"));
+    }
     expect(args, &[both.clone(), both.clone()], result(both))
 }
 
@@ -253,13 +261,14 @@ fn size(call: &Call) -> Outcome {
 fn map_and_key(args: &[Argument], result: fn(DataType) -> DataType) -> Resolved {
     let [map, given] = exactly(args)?;
     let (key, value) = map.entry().ok_or_else(|| mismatch(args, 0, "a map"))?;
-    let key = common_type(key, given).ok_or_else(|| mismatch(args, 1, key))?;
+    let key = common_item(key, given).ok_or_else(|| mismatch(args, 1, key))?;
     expect(args, &[DataType::map(key.clone(), value.clone()), key], result(value.clone()))
 }
 
 fn element_at_types(args: &[Argument]) -> Resolved {
     match first(args)? {
         Map(_) => map_and_key(args, |value| value),
+        _ if matches!(exactly(args)?, [_, BigInt]) => Err(mismatch(args, 1, Int)),
         _ => expect(args, &[array(args)?, Int], element(args)?),
     }
 }

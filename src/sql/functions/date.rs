@@ -15,7 +15,10 @@ use crate::sql::{Argument, Datum, EvalError, IntervalUnit, Value};
 
 const DATE_FIELD: Types = Fixed(&[Date], &Int);
 const TIME_FIELD: Types = Custom(|args| expect(args, &[timestamp_like(first(args)?)], Int));
-const DATE_SHIFT: Types = Fixed(&[Date, Int], &Date);
+const DAY_SHIFT: Types = Custom(|args| match exactly(args)? {
+    [_, BigInt | Decimal(..) | DataType::Float | Double] => Err(mismatch(args, 1, Int)),
+    _ => expect(args, &[Date, Int], Date),
+});
 const SINCE_1970: Types = Fixed(&[Timestamp], &BigInt);
 const ZONE_SHIFT: Types = Fixed(&[Timestamp, Text], &Timestamp);
 
@@ -38,24 +41,25 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     scalar("monthname", Fixed(&[Date], &Text), |c| Ok(date_pattern::month_name(civil(c)?)[..3].into()))
         .total(),
     scalar("date_part", Custom(date_part_types), date_part).also(&["datepart"]).total(),
-    scalar("date_add", DATE_SHIFT, |c| date(c[0].int()? + c[1].int()?)).also(&["dateadd"]).never_null(),
-    scalar("date_sub", DATE_SHIFT, |c| date(c[0].int()? - c[1].int()?)).never_null(),
-    scalar("datediff", Fixed(&[Date, Date], &Int), |c| {
-        checked_integer((c[0].int()? - c[1].int()?).into(), &Int)
-    })
-    .also(&["date_diff"])
-    .never_null(),
-    scalar("add_months", DATE_SHIFT, |c| date(civil(c)?.add_months(c[1].int()?).to_days())).never_null(),
+    scalar("date_add", DAY_SHIFT, |c| Ok(wrapped(c[0].int()? + c[1].int()?))).also(&["dateadd"]).total(),
+    scalar("date_sub", DAY_SHIFT, |c| Ok(wrapped(c[0].int()? - c[1].int()?))).total(),
+    scalar("datediff", Fixed(&[Date, Date], &Int), |c| Ok(wrapped(c[0].int()? - c[1].int()?)))
+        .also(&["date_diff"])
+        .total(),
+    scalar("add_months", Fixed(&[Date, Int], &Date), |c| date(civil(c)?.add_months(c[1].int()?).to_days()))
+        .never_null(),
     scalar("last_day", Fixed(&[Date], &Date), |c| {
         let day = civil(c)?;
-        date(Civil { day: day.days_in_month(), ..day }.to_days())
+        Ok(wrapped(Civil { day: day.days_in_month(), ..day }.to_days()))
     })
-    .never_null(),
+    .total(),
     scalar("next_day", Fixed(&[Date, Text], &Date), next_day).never_null(),
     scalar("months_between", Optional(2, &[Timestamp, Timestamp, Boolean], &Double), months_between).total(),
-    scalar("trunc", Fixed(&[Date, Text], &Date), |c| {
-        truncate_date(c[0].int()?, c[1].str()?).map_or(Ok(Datum::Null), date)
+    scalar("trunc", Fixed(&[Date, Text], &Date), |c| match truncate_date(c[0].int()?, c[1].str()?) {
+        Some(days) if is_quarter(c[1].str()?) => date(days),
+        days => Ok(days.map(wrapped).into()),
     })
+    .raises_if(|args| constant_text(args, 1).is_none_or(is_quarter))
     .null_if(|args| constant_text(args, 1).and_then(|unit| truncate_date(0, unit)).is_none()),
     scalar("date_trunc", Fixed(&[Text, Timestamp], &Timestamp), |c| {
         truncate(c[1].int()?, c[0].str()?).map_or(Ok(Datum::Null), timestamp)
@@ -114,6 +118,15 @@ fn civil(call: &Call) -> Result<Civil, EvalError> {
 
 fn date(days: i64) -> Outcome {
     checked_integer(days.into(), &Date)
+}
+
+/// Spark counts days in 32 bits, and most of its date functions let them wrap around.
+pub(super) fn wrapped(days: i64) -> Datum {
+    Datum::Int((days as i32).into())
+}
+
+fn is_quarter(unit: &str) -> bool {
+    unit.eq_ignore_ascii_case("quarter")
 }
 
 fn timestamp(micros: i128) -> Outcome {
@@ -197,11 +210,8 @@ fn next_day(call: &Call) -> Outcome {
         [&name[..2], &name[..3], name].iter().any(|form| form.eq_ignore_ascii_case(wanted))
     };
     let message = || format!("{} is not a day of the week", quote_string(wanted));
-    date(
-        (start + 1..=start + 7)
-            .find(named)
-            .ok_or_else(|| EvalError::new("ILLEGAL_DAY_OF_WEEK", message()))?,
-    )
+    let found = (start + 1..=start + 7).find(named);
+    found.map(wrapped).ok_or_else(|| EvalError::new("ILLEGAL_DAY_OF_WEEK", message()))
 }
 
 fn months_between(call: &Call) -> Outcome {

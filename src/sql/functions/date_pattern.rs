@@ -226,5 +226,5 @@ fn unix_timestamp(call: &Call) -> Outcome {
         Datum::String(text) if call.args.len() == 1 => parse(text, DEFAULT_PATTERN)?.into(),
         _ => convert(&Call { result: &Timestamp, ..*call })?,
     };
-    Ok(micros.int().ok().map(|micros| micros.div_euclid(MICROS_PER_SECOND)).into())
+    Ok(micros.int().ok().map(|micros| micros / MICROS_PER_SECOND).into())
 }

@@ -36,6 +36,7 @@ pub enum FunctionKind {
 
 /// How a call is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Syntax {
     /// `name(a, b)`
     Call,
@@ -43,6 +44,8 @@ pub enum Syntax {
     Infix,
     /// `name a`
     Prefix,
+    /// `name(DAY, b, c)`, where the first argument is the string `'DAY'`.
+    UnitFirst,
 }
 
 type Implementation = dyn Fn(&[Value]) -> Result<Value, EvalError> + Send + Sync;

@@ -16,6 +16,8 @@ mod signature;
 mod statistics;
 mod string;
 mod temporal;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use builtin::{Group, WindowFunction};
 pub(crate) use collection::look_up;

@@ -4,13 +4,14 @@ use super::Syntax::{Infix, Prefix};
 use super::builtin::{Builtin, Call, Outcome, absent_or, first_is, scalar};
 use super::signature::Types::{Custom, Fixed};
 use super::signature::{Resolved, check_count, common, exactly, expect, expect_some, first, mismatch};
-use super::signature::{required_constant, unchanged};
+use super::signature::{converts_a_string, required_constant, unchanged};
 use super::temporal;
+use crate::sql::Arithmetic::{self, Add, Divide, Multiply, Subtract};
 use crate::sql::DataType::{BigInt, Boolean, Decimal, Double, Float, Int, Null};
 use crate::sql::values::decimal::{self, Exact, Rounding};
 use crate::sql::values::{arithmetic_operands, arithmetic_type, checked_integer};
 use crate::sql::values::{negation_can_raise, negation_type, numeric_operands};
-use crate::sql::{Argument, Arithmetic, DataType, Datum, EvalError, Value};
+use crate::sql::{Argument, DataType, Datum, EvalError, Value};
 
 pub(super) static FUNCTIONS: &[Builtin] = &[
     scalar("abs", Custom(signed), abs).never_null().raises_if(|args| first_is(args, negation_can_raise)),
@@ -30,21 +31,11 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     scalar("div", Custom(div_types), div).written(Infix).never_null().raises_if(|args| {
         divisor_can_be_zero(args) || !absent_or(args, 1, |divisor| matches!(divisor, Datum::Int(1.. | ..-1)))
     }),
-    scalar("try_add", Custom(|args| try_types(Arithmetic::Add, args)), |c| attempt(Arithmetic::Add, c))
-        .never_raises(),
-    scalar("try_subtract", Custom(|args| try_types(Arithmetic::Subtract, args)), |c| {
-        attempt(Arithmetic::Subtract, c)
-    })
-    .never_raises(),
-    scalar("try_multiply", Custom(|args| try_types(Arithmetic::Multiply, args)), |c| {
-        attempt(Arithmetic::Multiply, c)
-    })
-    .never_raises(),
-    scalar("try_divide", Custom(|args| try_types(Arithmetic::Divide, args)), |c| {
-        attempt(Arithmetic::Divide, c)
-    })
-    .never_raises(),
-    scalar("try_mod", Custom(remainder_types), |c| Ok(remainder(c).unwrap_or_default())).never_raises(),
+    scalar("try_add", Custom(|args| try_types(Add, args)), |c| attempt(Add, c)).never_raises(),
+    scalar("try_subtract", Custom(|args| try_types(Subtract, args)), |c| attempt(Subtract, c)).never_raises(),
+    scalar("try_multiply", Custom(|args| try_types(Multiply, args)), |c| attempt(Multiply, c)).never_raises(),
+    scalar("try_divide", Custom(|args| try_types(Divide, args)), |c| attempt(Divide, c)).never_raises(),
+    scalar("try_mod", Custom(remainder_types), |c| remainder(c).or_else(EvalError::into_null)).never_raises(),
     scalar("round", Custom(round_types), |c| round(c, Rounding::HalfUp))
         .never_null()
         .raises_if(rounding_can_raise),
@@ -78,7 +69,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     })
     .total(),
     scalar("bit_count", Custom(|args| integral(args).and_then(|_| unchanged(args, Int))), |c| {
-        Ok(i64::from((c[0].int()? & mask(c.type_of(0))).count_ones()).into())
+        Ok(i64::from(c[0].int()?.count_ones()).into())
     })
     .total(),
 ];
@@ -193,7 +184,7 @@ fn div(call: &Call) -> Outcome {
     }
 }
 
-fn try_types(op: Arithmetic, args: &[Argument]) -> Resolved {
+fn operator_types(op: Arithmetic, args: &[Argument]) -> Resolved {
     check_count(args, 2..=2)?;
     let Some((left, right)) = arithmetic_operands(op, &args[0], &args[1]) else {
         return temporal::operator_types(op, args);
@@ -202,12 +193,29 @@ fn try_types(op: Arithmetic, args: &[Argument]) -> Resolved {
     expect(args, &[left, right], result)
 }
 
+/// A string or a date is cast inside the call, so that a failure of the cast gives NULL too.
+fn try_types(op: Arithmetic, args: &[Argument]) -> Resolved {
+    let mut signature = operator_types(op, args)?;
+    for (parameter, arg) in signature.parameters.iter_mut().zip(args) {
+        if matches!(arg.data_type(), DataType::String | DataType::Date) {
+            *parameter = arg.data_type().clone();
+        }
+    }
+    Ok(signature)
+}
+
 fn attempt(op: Arithmetic, call: &Call) -> Outcome {
-    let outcome = match call.args {
-        [left, right] if call.result.is_numeric() => left.arithmetic(op, right).map(Value::into_datum),
-        _ => temporal::operate(op, call),
+    let operate = || {
+        let known: Vec<_> = call.args.iter().cloned().map(Argument::constant).collect();
+        let parameters = operator_types(op, &known).map_err(|_| EvalError::ill_typed())?.parameters;
+        let operands = [call.args[0].cast(&parameters[0])?, call.args[1].cast(&parameters[1])?];
+        if call.result.is_numeric() {
+            operands[0].arithmetic(op, &operands[1]).map(Value::into_datum)
+        } else {
+            temporal::operate(op, &Call { args: &operands, ..*call })
+        }
     };
-    outcome.or_else(EvalError::into_null)
+    operate().or_else(EvalError::into_null)
 }
 
 fn round_types(args: &[Argument]) -> Resolved {
@@ -249,7 +257,7 @@ fn rounding_can_raise(args: &[Argument]) -> bool {
 }
 
 fn floor_can_raise(args: &[Argument]) -> bool {
-    args.len() > 1 && rounding_can_raise(args)
+    first_is(args, DataType::is_floating) || rounding_can_raise(args)
 }
 
 fn round(call: &Call, rounding: Rounding) -> Outcome {
@@ -257,7 +265,8 @@ fn round(call: &Call, rounding: Rounding) -> Outcome {
     match call[0] {
         Datum::Float(number) if *call.result == BigInt => {
             let whole = if rounding == Rounding::Floor { number.floor() } else { number.ceil() };
-            return Ok((whole as i64).into());
+            let in_range = whole.is_nan() || (i64::MIN as f64..=i64::MAX as f64).contains(&whole);
+            return if in_range { Ok((whole as i64).into()) } else { Err(EvalError::overflow(BigInt)) };
         }
         Datum::Float(number) if !number.is_finite() => return Ok(number.into()),
         _ => {}
@@ -279,14 +288,13 @@ fn nanvl_types(args: &[Argument]) -> Resolved {
 fn extreme_types(args: &[Argument]) -> Resolved {
     check_count(args, 2..=usize::MAX)?;
     let common = common(args)?;
-    // Unlike a comparison, these do not read a string as another type.
-    let converts_a_string =
-        |arg: &Argument| *arg.data_type() == DataType::String && common != DataType::String;
-    match args.iter().position(converts_a_string) {
-        Some(position) => Err(mismatch(args, position, &common)),
-        None if !common.is_orderable() => Err(mismatch(args, 0, "a type with an order")),
-        None => expect(args, &vec![common.clone(); args.len()], common),
+    if let Some(position) = args.iter().position(|arg| converts_a_string(arg.data_type(), &common)) {
+        return Err(mismatch(args, position, &common));
     }
+    if !common.is_orderable() {
+        return Err(mismatch(args, 0, "a type with an order"));
+    }
+    expect(args, &vec![common.clone(); args.len()], common)
 }
 
 /// The first of the greatest values that are not NULL.
@@ -316,9 +324,4 @@ fn shift_types(args: &[Argument]) -> Resolved {
 fn shift(call: &Call, narrow: fn(i32, u32) -> i32, wide: fn(i64, u32) -> i64) -> Outcome {
     let (number, by) = (call[0].int()?, call[1].int()? as u32);
     Ok(Datum::Int(if *call.result == Int { narrow(number as i32, by).into() } else { wide(number, by) }))
-}
-
-/// The bits that an integer type has.
-fn mask(integral: &DataType) -> i64 {
-    integral.integral_range().map_or(-1, |(_, greatest)| greatest << 1 | 1)
 }

@@ -100,6 +100,11 @@ pub(super) fn common<'a>(args: impl IntoIterator<Item = &'a Argument> + Clone) -
     })
 }
 
+/// Unlike a comparison, some functions do not read a string as another type.
+pub(super) fn converts_a_string(from: &DataType, to: &DataType) -> bool {
+    *from == DataType::String && from != to
+}
+
 /// The value of an argument that has to be a constant, as a `data_type`. `None` if it is absent.
 pub(super) fn required_constant(
     args: &[Argument],

@@ -133,11 +133,8 @@ fn co_moment(group: &Group, left: usize, right: usize) -> Result<f64, EvalError>
 
 fn correlation(group: &Group) -> Outcome {
     let spread = (co_moment(group, 0, 0)? * co_moment(group, 1, 1)?).sqrt();
-    match group.rows.len() {
-        0 | 1 => Ok(Datum::Null),
-        _ if spread == 0.0 => Err(EvalError::divide_by_zero()),
-        _ => Ok((co_moment(group, 0, 1)? / spread).into()),
-    }
+    let together = co_moment(group, 0, 1)?;
+    Ok((group.rows.len() > 1 && spread != 0.0).then_some(together / spread).into())
 }
 
 fn sorted<'a>(group: &Group<'a>) -> Vec<&'a Datum> {

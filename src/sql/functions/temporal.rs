@@ -1,24 +1,32 @@
-//! `+`, `-`, `*` and `/` on dates, timestamps and intervals.
+//! Arithmetic on dates, timestamps and intervals.
 
 use super::Signature;
-use super::Syntax::Infix;
-use super::builtin::{Builtin, Call, Outcome, scalar};
+use super::Syntax::{Infix, UnitFirst};
+use super::builtin::{Builtin, Call, Outcome, constant, scalar};
+use super::date::wrapped;
 use super::signature::Types::Custom;
-use super::signature::{Resolved, exactly};
+use super::signature::{Resolved, exactly, expect};
 use crate::sql::Arithmetic::{self, Add, Divide, Multiply, Subtract};
-use crate::sql::DataType::{self, Date, DayTimeInterval, Int, Null, SmallInt, String as Text};
+use crate::sql::DataType::{self, BigInt, Date, DayTimeInterval, Int, Null, SmallInt, String as Text};
 use crate::sql::DataType::{Timestamp, TimestampNtz, TinyInt, YearMonthInterval};
 use crate::sql::IntervalUnit::{Day, Month, Second, Year};
-use crate::sql::values::datetime::{Civil, MICROS_PER_DAY, combine, format_timestamp};
+use crate::sql::values::datetime::{
+    Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND,
+};
+use crate::sql::values::datetime::{combine, format_timestamp, split};
 use crate::sql::values::decimal::{self, Exact, Rounding};
 use crate::sql::values::{OnFailure, cast, checked_integer, common_type};
 use crate::sql::{Argument, Datum, EvalError};
 
 pub(super) static FUNCTIONS: &[Builtin] = &[
-    operator("+", |args| operator_types(Add, args), |c| operate(Add, c)),
-    operator("-", |args| operator_types(Subtract, args), |c| operate(Subtract, c)),
+    operator("+", |args| operator_types(Add, args), |c| operate(Add, c))
+        .raises_if(|args| !moves_by_days(args)),
+    operator("-", |args| operator_types(Subtract, args), |c| operate(Subtract, c))
+        .raises_if(|args| !moves_by_days(args)),
     operator("*", |args| operator_types(Multiply, args), |c| operate(Multiply, c)),
     operator("/", |args| operator_types(Divide, args), |c| operate(Divide, c)),
+    scalar("timestampadd", Custom(timestamp_add_types), timestamp_add).written(UnitFirst).never_null(),
+    scalar("timestampdiff", Custom(timestamp_diff_types), timestamp_diff).written(UnitFirst).never_null(),
 ];
 
 const fn operator(
@@ -32,6 +40,10 @@ const fn operator(
 const DAYS: DataType = DayTimeInterval(Day, Day);
 pub(super) const DAY_TO_SECOND: DataType = DayTimeInterval(Day, Second);
 pub(super) const YEAR_TO_MONTH: DataType = YearMonthInterval(Year, Month);
+
+fn moves_by_days(args: &[Argument]) -> bool {
+    matches!(exactly(args), Ok([Date, Int | &DAYS] | [Int | &DAYS, Date]))
+}
 
 pub(super) fn operator_types(op: Arithmetic, args: &[Argument]) -> Resolved {
     let [left, right] = exactly(args)?;
@@ -51,7 +63,8 @@ type OperatorTypes = Option<(DataType, DataType, DataType)>;
 
 fn shifted(start: &DataType, by: &DataType) -> OperatorTypes {
     let (by, result) = match (start, by) {
-        (Date, TinyInt | SmallInt | Int | Text | Null) => (Int, Date),
+        (Date, TinyInt | SmallInt | Int) => (Int, Date),
+        (Date, Null) => return Some((Timestamp, DAY_TO_SECOND, Timestamp)),
         (Date, YearMonthInterval(..) | &DAYS) => (by.clone(), Date),
         (Date, DayTimeInterval(..)) => return Some((Timestamp, by.clone(), Timestamp)),
         (Timestamp | TimestampNtz, Null) => (DAY_TO_SECOND, start.clone()),
@@ -67,12 +80,9 @@ fn shifted(start: &DataType, by: &DataType) -> OperatorTypes {
 }
 
 fn difference(end: &DataType, start: &DataType) -> OperatorTypes {
-    match (end, start) {
-        (Date, Null) => None,
-        _ => match common_type(end, start).filter(DataType::is_datetime)? {
-            Date => Some((Date, Date, DAYS)),
-            both => Some((both.clone(), both, DAY_TO_SECOND)),
-        },
+    match common_type(end, start).filter(DataType::is_datetime)? {
+        Date => Some((Date, Date, DAYS)),
+        both => Some((both.clone(), both, DAY_TO_SECOND)),
     }
 }
 
@@ -102,7 +112,8 @@ pub(super) fn operate(op: Arithmetic, call: &Call) -> Outcome {
     let result = match (call.type_of(main), call.type_of(other)) {
         (Date, Date) => (i128::from(start) + amount) * day,
         (Date, YearMonthInterval(..)) => add_months(combine(start, 0), amount as i64) / day,
-        (Date, DayTimeInterval(..)) => i128::from(start) + amount / day,
+        (Date, DayTimeInterval(..)) => return Ok(wrapped(start + (amount / day) as i64)),
+        (Date, _) => return Ok(wrapped(start + amount as i64)),
         (Timestamp | TimestampNtz, YearMonthInterval(..)) => add_months(start.into(), amount as i64),
         _ => i128::from(start) + amount,
     };
@@ -134,4 +145,70 @@ fn scale(op: Arithmetic, length: i64, factor: &Datum, factor_type: &DataType, to
         scaled.and_then(|scaled| scaled.to_i64(Rounding::HalfUp)).map(i128::from)
     };
     checked_integer(scaled.ok_or_else(|| EvalError::overflow(to))?, to)
+}
+
+/// The length of a unit of `timestampadd` and `timestampdiff`.
+enum Unit {
+    Months(i64),
+    Micros(i64),
+}
+
+fn unit(name: &Datum) -> Option<Unit> {
+    Some(match name.str().ok()?.to_ascii_uppercase().as_str() {
+        "YEAR" => Unit::Months(12),
+        "QUARTER" => Unit::Months(3),
+        "MONTH" => Unit::Months(1),
+        "WEEK" => Unit::Micros(7 * MICROS_PER_DAY),
+        "DAY" | "DAYOFYEAR" => Unit::Micros(MICROS_PER_DAY),
+        "HOUR" => Unit::Micros(MICROS_PER_HOUR),
+        "MINUTE" => Unit::Micros(MICROS_PER_MINUTE),
+        "SECOND" => Unit::Micros(MICROS_PER_SECOND),
+        "MILLISECOND" => Unit::Micros(1000),
+        "MICROSECOND" => Unit::Micros(1),
+        _ => return None,
+    })
+}
+
+fn check_unit(args: &[Argument]) -> Result<(), String> {
+    let unit = constant(args, 0).and_then(unit);
+    unit.map(drop).ok_or_else(|| "needs a unit, such as DAY, as argument 1".to_owned())
+}
+
+fn timestamp_add_types(args: &[Argument]) -> Resolved {
+    check_unit(args)?;
+    let start = if *exactly::<3>(args)?[2] == TimestampNtz { TimestampNtz } else { Timestamp };
+    expect(args, &[Text, BigInt, start.clone()], start)
+}
+
+fn timestamp_diff_types(args: &[Argument]) -> Resolved {
+    check_unit(args)?;
+    expect(args, &[Text, Timestamp, Timestamp], BigInt)
+}
+
+fn timestamp_add(call: &Call) -> Outcome {
+    let (count, start) = (i128::from(call[1].int()?), i128::from(call[2].int()?));
+    let end = match unit(&call[0]).ok_or_else(EvalError::ill_typed)? {
+        Unit::Months(months) => add_months(start, checked_integer(count * i128::from(months), &Int)?.int()?),
+        Unit::Micros(micros) => start + count * i128::from(micros),
+    };
+    checked_integer(end, call.result)
+}
+
+/// Counts whole units.
+fn timestamp_diff(call: &Call) -> Outcome {
+    let (start, end) = (call[1].int()?, call[2].int()?);
+    let (length, per_unit) = match unit(&call[0]).ok_or_else(EvalError::ill_typed)? {
+        Unit::Micros(micros) => (i128::from(end) - i128::from(start), micros.into()),
+        Unit::Months(months) => {
+            // On a calendar whose months are all longer than any real one, a month's length is fixed.
+            const LONG_MONTH: i64 = 32;
+            let position = |micros| {
+                let (days, time) = split(micros);
+                let date = Civil::from_days(days);
+                combine((date.year * 12 + date.month) * LONG_MONTH + date.day, time)
+            };
+            (position(end) - position(start), combine(months * LONG_MONTH, 0))
+        }
+    };
+    checked_integer(length / per_unit, &BigInt)
 }

@@ -213,7 +213,15 @@ impl Spark {
             && *parser.nth(2) == Token::Comma
             && (is_unit(parser.nth(1)) || is_word(parser.nth(1), "quarter"));
         if has_unit && count_arguments(parser) == 3 {
-            return Err(span.unsupported(&format!("`{key}` with a unit")));
+            parser.advance_token();
+            let unit = Expr::new(ExprKind::Literal(Value::from(&*parser.name()?.text)), last_span(parser));
+            let args = self.arguments_after(unit, &[], parser)?;
+            parser.symbol(Token::RParen)?;
+            return Ok(Some(call(
+                if key.ends_with("add") { "timestampadd" } else { "timestampdiff" },
+                args,
+                span,
+            )));
         }
         parser.advance_token();
         let kind = match key {

@@ -261,6 +261,12 @@ fn write_call(out: &mut impl Output, function: &Function, args: &[Expr], distinc
             out.text(function.name());
             write_operand(out, operand, Precedence::Atom);
         }
+        (Syntax::UnitFirst, [unit, rest @ ..])
+            if let ExprKind::Literal { value } = unit.kind()
+                && let Some(unit) = value.as_str() =>
+        {
+            write_enclosed(out, &format!("{function}({}, ", quote_identifier(unit)), rest, ")");
+        }
         (_, []) if function.name() == "count" => out.text("count(*)"),
         _ => {
             out.text(&function.name().split('.').map(quote_identifier).collect::<Vec<_>>().join("."));

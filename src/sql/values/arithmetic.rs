@@ -109,12 +109,18 @@ pub(super) fn apply(op: Arithmetic, left: &Value, right: &Value, to: &DataType) 
 }
 
 fn integers(op: Arithmetic, a: i128, b: i128, to: &DataType) -> Result<Datum, EvalError> {
-    match op {
-        Arithmetic::Add => checked_integer(a + b, to),
-        Arithmetic::Subtract => checked_integer(a - b, to),
-        Arithmetic::Multiply => checked_integer(a * b, to),
-        Arithmetic::Divide => Err(EvalError::ill_typed()),
-    }
+    let result = match op {
+        Arithmetic::Add => a + b,
+        Arithmetic::Subtract => a - b,
+        Arithmetic::Multiply => a * b,
+        Arithmetic::Divide => return Err(EvalError::ill_typed()),
+    };
+    checked_integer(result, to).map_err(|error| match to {
+        DataType::TinyInt | DataType::SmallInt => {
+            EvalError::new("BINARY_ARITHMETIC_OVERFLOW", error.message())
+        }
+        _ => error,
+    })
 }
 
 fn floats(op: Arithmetic, a: f64, b: f64, to: &DataType) -> Datum {

@@ -26,7 +26,11 @@ pub(crate) fn cast(
         _ if from.is_nested() => nested(datum, from, to, on_failure),
         _ => scalar(datum, from, to)?.ok_or_else(|| {
             let value = Value::new(from.clone(), datum.clone());
-            let class = if to.is_decimal() { "NUMERIC_VALUE_OUT_OF_RANGE" } else { "CAST_OVERFLOW" };
+            let class = match (datum, to) {
+                (_, DataType::Decimal(..)) => "NUMERIC_VALUE_OUT_OF_RANGE",
+                (Datum::Float(number), DataType::Timestamp) if !number.is_finite() => "CAST_INVALID_INPUT",
+                _ => "CAST_OVERFLOW",
+            };
             EvalError::new(class, format!("the {from} {value} does not fit in {to}"))
         }),
     };
@@ -62,7 +66,15 @@ fn scalar(datum: &Datum, from: &DataType, to: &DataType) -> Result<Option<Datum>
     Ok(match (datum, from) {
         (&Datum::Boolean(truth), _) => from_exact(Exact::new(i64::from(truth), 0), to),
         (&Datum::Float(number), _) => from_float(number, to),
-        (&Datum::Decimal(digits), _) => from_exact(Exact::new(digits, from.scale()), to),
+        (&Datum::Decimal(digits), _) => {
+            match (from_exact(Exact::new(digits, from.scale()), to), to.units()) {
+                // Spark keeps the fraction, which no literal of the type could hold.
+                (Some(Datum::Int(length)), Some((_, last))) if interval::truncate(length, last) != length => {
+                    return Err(EvalError::unsupported(format_args!("a fraction of a unit in an {to}")));
+                }
+                (converted, _) => converted,
+            }
+        }
         (&Datum::Int(days), DataType::Date) => days.checked_mul(MICROS_PER_DAY).map(Datum::Int),
         (&Datum::Int(micros), DataType::Timestamp | DataType::TimestampNtz) => from_timestamp(micros, to),
         (&Datum::Int(length), DataType::YearMonthInterval(_, unit) | DataType::DayTimeInterval(_, unit)) => {
@@ -153,9 +165,8 @@ fn from_text(text: &str, to: &DataType) -> Result<Datum, EvalError> {
         _ if to.is_integral() => trimmed.parse().ok().and_then(|number| checked_integer(number, to).ok()),
         _ => return Err(EvalError::ill_typed()),
     };
-    parsed.ok_or_else(|| {
-        EvalError::new("CAST_INVALID_INPUT", format!("{} is not a valid {to}", Value::from(text)))
-    })
+    let class = if to.is_interval() { "INVALID_INTERVAL_FORMAT" } else { "CAST_INVALID_INPUT" };
+    parsed.ok_or_else(|| EvalError::new(class, format!("{} is not a valid {to}", Value::from(text))))
 }
 
 fn parse_float(text: &str, to: &DataType) -> Result<Option<f64>, EvalError> {

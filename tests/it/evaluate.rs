@@ -1,6 +1,8 @@
 //! The reference evaluator: operators, and what it tells a checker.
 
-use treewright::sql::{Catalog, Col, DataType, Datum, Determinacy, EvalError, Evaluator, Expr, Function, Plan};
+use treewright::sql::{
+    Catalog, Col, DataType, Datum, Determinacy, EvalError, Evaluator, Expr, Function, Plan,
+};
 use treewright::sql::{Rows, TableColumn, Value, evaluate_constant};
 
 const SCHEMA: &str = "
@@ -52,8 +54,14 @@ fn operators() {
         ("SELECT (SELECT count(*) FROM l WHERE l.k = r.k) FROM r", "2, 0, 0"),
         ("SELECT v FROM l WHERE k NOT IN (SELECT k FROM r)", ""),
         ("SELECT v FROM l WHERE k NOT IN (SELECT k FROM r WHERE k > 5)", "10, 11, 20, 0"),
-        ("WITH unread AS (SELECT 1 / 0), c AS (SELECT k + 1 j FROM r) SELECT * FROM c a JOIN c b USING (j)", "2, 4"),
-        ("SELECT (WITH c AS (SELECT v FROM l WHERE l.k = r.k) SELECT (SELECT max(v) FROM c)) FROM r", "11, -, -"),
+        (
+            "WITH unread AS (SELECT 1 / 0), c AS (SELECT k + 1 j FROM r) SELECT * FROM c a JOIN c b USING (j)",
+            "2, 4",
+        ),
+        (
+            "SELECT (WITH c AS (SELECT v FROM l WHERE l.k = r.k) SELECT (SELECT max(v) FROM c)) FROM r",
+            "11, -, -",
+        ),
     ];
     for (query, expected) in cases {
         assert_eq!(show(run(query).rows()), expected, "{query}");
@@ -103,7 +111,8 @@ fn a_result_admits_any_order_among_ties() {
 #[test]
 fn each_random_call_has_its_own_seeded_sequence() {
     let draw = |seed, fixed| {
-        let result = run_with(|evaluator| evaluator.seed(seed).fixed_draws(fixed), "SELECT rand(), rand() FROM r");
+        let result =
+            run_with(|evaluator| evaluator.seed(seed).fixed_draws(fixed), "SELECT rand(), rand() FROM r");
         result.unwrap().rows().to_vec()
     };
     let (rows, fixed) = (draw(1, false), draw(1, true));
@@ -118,7 +127,7 @@ fn a_scan_hides_what_its_paths_leave_out() {
     let catalog = catalog();
     let table = catalog.table("n").unwrap();
     let paths = ["s.b[1]", "m['y']"].map(|path| catalog.expression(table, path).unwrap());
-    let columns = [0, 1].map(|index| TableColumn { col: Col(index), index: index.into() });
+    let columns = [0, 1].map(|index| TableColumn::new(Col(index), index.into()));
     let scanned = Evaluator::new(&catalog).run(&Plan::Scan(table.clone(), columns, [], paths)).unwrap();
     let expected = run("SELECT named_struct('a', NULL, 'b', array(NULL, 3)), map('x', NULL, 'y', 5)");
     assert_eq!(scanned.rows(), expected.rows());
@@ -156,7 +165,8 @@ fn a_declared_function_runs_on_given_rows() {
         .propagates_null()
         .implementation(|args| Ok((2 * args[0].as_i64().unwrap()).into()));
     catalog.add_function(twice.build());
-    let evaluator = Evaluator::new(&catalog).with_rows(catalog.table("r").unwrap(), [vec![Datum::Int(21)], vec![Datum::Null]]);
+    let evaluator = Evaluator::new(&catalog)
+        .with_rows(catalog.table("r").unwrap(), [vec![Datum::Int(21)], vec![Datum::Null]]);
     let result = evaluator.run(&catalog.plan("SELECT TWICE(k) FROM r").unwrap()).unwrap();
     assert_eq!(show(result.rows()), "42, -");
 }

@@ -23,7 +23,8 @@ impl Machine<'_> {
         let mut rows = Vec::new();
         for (mut values, members) in groups {
             for call in calls {
-                values.push(self.aggregate_call(&call.expr, input, &members, scope)?);
+                values
+                    .push(self.within(&call.expr, self.aggregate_call(&call.expr, input, &members, scope))?);
             }
             rows.push(self.row(values, 0)?);
         }

@@ -26,7 +26,7 @@ impl Machine<'_> {
     }
 
     pub fn expr(&self, expr: &Expr, scope: &Scope) -> Evaluated<Datum> {
-        grow(|| self.expr_here(expr, scope))
+        self.within(expr, grow(|| self.expr_here(expr, scope)))
     }
 
     fn expr_here(&self, expr: &Expr, scope: &Scope) -> Evaluated<Datum> {

@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::relation::{Layout, Relation, Row};
 use super::{Determinacy, Evaluator};
-use crate::sql::{Col, Cte, CteId, DataType, Datum, EvalError, Function, Plan, Table, Value, rules};
+use crate::sql::{Col, Cte, CteId, DataType, Datum, EvalError, Expr, Function, Plan, Table, Value, rules};
 
 pub(super) type Evaluated<T> = Result<T, EvalError>;
 
@@ -50,6 +50,8 @@ pub(super) struct Machine<'a> {
     determinacy: Cell<Determinacy>,
     draws: RefCell<FxHashMap<i64, Rng>>,
     pub tables: RefCell<FxHashMap<Table, Arc<[Vec<Datum>]>>>,
+    /// The expressions that an error has passed through, innermost first.
+    pub failed: RefCell<Vec<Expr>>,
     /// The results of uncorrelated subqueries, which run once.
     subqueries: RefCell<FxHashMap<Plan, Rc<Relation>>>,
 }
@@ -62,6 +64,7 @@ impl<'a> Machine<'a> {
             determinacy: Cell::new(Determinacy::Exact),
             draws: RefCell::default(),
             tables: RefCell::default(),
+            failed: RefCell::default(),
             subqueries: RefCell::default(),
         }
     }
@@ -105,6 +108,11 @@ impl<'a> Machine<'a> {
     /// Records that the result is at most this well determined.
     pub fn note(&self, determinacy: Determinacy) {
         self.determinacy.set(self.determinacy.get().max(determinacy));
+    }
+
+    /// Records `expr` if computing it failed.
+    pub fn within<T>(&self, expr: &Expr, outcome: Evaluated<T>) -> Evaluated<T> {
+        outcome.inspect_err(|_| self.failed.borrow_mut().push(expr.clone()))
     }
 
     /// Calls a nondeterministic or undeclared function.

@@ -93,9 +93,16 @@ impl Evaluator {
 
     /// The rows of a plan. Unless its root is a `Query`, the columns are in the order of their ids.
     pub fn run(&self, plan: &Plan) -> Result<Rows, EvalError> {
+        self.run_traced(plan).map_err(|(error, _)| error)
+    }
+
+    /// Like [`run`](Self::run), but an error comes with the expressions that were being evaluated, innermost
+    /// first.
+    pub(crate) fn run_traced(&self, plan: &Plan) -> Result<Rows, (EvalError, Vec<Expr>)> {
         let machine = Machine::new(Some(self));
-        let relation = machine.plan(plan, &Scope::Root)?;
-        Rows::new(plan, relation, machine.determinacy())
+        let relation = machine.plan(plan, &Scope::Root);
+        let rows = relation.and_then(|relation| Rows::new(plan, relation, machine.determinacy()));
+        rows.map_err(|error| (error, machine.failed.take()))
     }
 }
 

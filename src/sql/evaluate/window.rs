@@ -31,7 +31,8 @@ impl Machine<'_> {
             let partition = Partition { order, keys, rows };
             let mut extended: Vec<_> = partition.rows.iter().map(|row| row.values.clone()).collect();
             for item in items {
-                let results = self.window_call(&item.expr, &partition, input, scope)?;
+                let results =
+                    self.within(&item.expr, self.window_call(&item.expr, &partition, input, scope))?;
                 extended.iter_mut().zip(results).for_each(|(values, result)| values.push(result));
             }
             for values in extended {

@@ -217,12 +217,15 @@ fn convert(call: &Call) -> Outcome {
 }
 
 fn unix_types(args: &[Argument]) -> Resolved {
-    let source = first(args)?;
-    expect_some(args, 1, &[if source.is_datetime() { source.clone() } else { Text }, Text], BigInt)
+    let source = args.first().map_or(&Text, Argument::data_type);
+    expect_some(args, 0, &[if source.is_datetime() { source.clone() } else { Text }, Text], BigInt)
 }
 
 fn unix_timestamp(call: &Call) -> Outcome {
     let micros = match &call[0] {
+        _ if call.args.is_empty() => {
+            return Err(EvalError::unsupported("`unix_timestamp` without arguments"));
+        }
         Datum::String(text) if call.args.len() == 1 => parse(text, DEFAULT_PATTERN)?.into(),
         _ => convert(&Call { result: &Timestamp, ..*call })?,
     };

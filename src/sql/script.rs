@@ -82,7 +82,8 @@ impl Script {
                     rows.extend(inserted);
                 }
             }
-            Statement::Drop { name, if_exists } => {
+            Statement::CreateDatabase => {}
+Statement::Drop { name, if_exists } => {
                 if !catalog.remove(&Key::of(&name)) && !if_exists {
                     return Err(analyze::unknown_table(catalog, &name, []));
                 }

@@ -117,6 +117,13 @@ impl<'a> Analyzer<'a> {
         Col(self.columns - 1)
     }
 
+    /// A new column for the values of `source`.
+    fn fresh_like(&mut self, source: Col) -> Col {
+        let col = self.fresh();
+        self.char_lengths.extend(self.char_lengths.get(&source).map(|&length| (col, length)));
+        col
+    }
+
     fn count_reads(&mut self, reads: usize, span: Span) -> Fallible<()> {
         self.expanded.reads = self.expanded.reads.saturating_add(reads);
         if self.expanded.reads > MAX_TABLE_READS {

@@ -2,11 +2,11 @@
 
 use std::mem;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::block::{Block, Clause};
 use super::coerce::constant;
-use super::scope::{Binding, Relation, Scope, rename};
+use super::scope::{Binding, Relation, Scope, distinct_fields, rename};
 use super::set_operations::Chain;
 use super::{Analyzer, Expanded, Outer, project};
 use crate::runtime::grow;
@@ -96,14 +96,13 @@ impl Analyzer<'_> {
 
     fn define(&mut self, cte: &ast::Cte, outer: Outer) -> Fallible<Cte> {
         let around = mem::take(&mut self.expanded);
-        let relation = self.query(&cte.query, outer)?;
-        let Relation { plan, scope } = self.without_shared_columns(relation);
+        let Relation { plan, scope } = self.query(&cte.query, outer)?;
         let mut expanded = mem::replace(&mut self.expanded, around);
         expanded.depth += plan.depth();
 
         let mut columns = scope.into_bindings();
         rename(&mut columns, &cte.alias.columns)?;
-        let cols = columns.iter().map(|binding| binding.col).collect();
+        let cols = distinct_fields(&columns).iter().map(|field| field.col).collect();
         let id = CteId(self.cte_ids);
         self.cte_ids += 1;
         self.ctes.entry(cte.alias.name.key.clone()).or_default().push(CteInScope { id, columns, expanded });
@@ -119,12 +118,13 @@ impl Analyzer<'_> {
         self.count_reads(expanded.reads, span)?;
         self.expanded.depth = self.expanded.depth.max(expanded.depth);
         let qualifier = List::from([name.key.clone()]);
+        let mut identities = FxHashMap::default();
         for binding in &mut columns {
-            self.give_new_identity(binding);
+            binding.col = *identities.entry(binding.col).or_insert_with(|| self.fresh_like(binding.col));
             binding.qualifier = qualifier.clone();
         }
         let scope: Scope = columns.into_iter().collect();
-        Ok(Some(Relation { plan: Plan::CteRef(id, scope.fields()), scope }))
+        Ok(Some(Relation { plan: Plan::CteRef(id, distinct_fields(scope.bindings())), scope }))
     }
 
     /// Copies each column that has two names, so that the names can be told apart.
@@ -133,23 +133,20 @@ impl Analyzer<'_> {
             return relation;
         }
         let mut bindings = relation.scope.into_bindings();
-        let mut seen = FxHashSet::default();
+        let mut first_names = FxHashMap::default();
         let mut copies = Vec::new();
-        for binding in bindings.iter_mut().filter(|binding| !seen.insert(binding.col)) {
-            let expr = binding.expr();
-            self.give_new_identity(binding);
-            copies.push(Item { col: binding.col, expr, name: binding.name.text.clone() });
+        for binding in &mut bindings {
+            if *first_names.entry(binding.col).or_insert_with(|| binding.name.key.clone()) != binding.name.key {
+                let expr = binding.expr();
+                binding.col = self.fresh_like(binding.col);
+                copies.push(Item { col: binding.col, expr, name: binding.name.text.clone() });
+            }
         }
         let plan = project(rules::output(&relation.plan).clone(), copies, relation.plan);
         Relation { plan, scope: bindings.into_iter().collect() }
     }
 
-    fn give_new_identity(&mut self, binding: &mut Binding) {
-        let old = mem::replace(&mut binding.col, self.fresh());
-        if let Some(&length) = self.char_lengths.get(&old) {
-            self.char_lengths.insert(binding.col, length);
-        }
-    }
+    
 }
 
 fn is_bare(query: &ast::Query) -> bool {

@@ -1,6 +1,6 @@
 //! The names under which a plan's columns can be reached.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::counted;
@@ -159,6 +159,12 @@ impl Scope {
         rename(&mut bindings, alias.map_or(&[], |alias| &alias.columns))?;
         Ok(bindings.into_iter().collect())
     }
+}
+
+/// The columns in order, each once.
+pub(super) fn distinct_fields(bindings: &[Binding]) -> Vec<Field> {
+    let mut seen = FxHashSet::default();
+    bindings.iter().filter(|binding| seen.insert(binding.col)).map(Binding::field).collect()
 }
 
 /// Gives the columns these names, if there are any.

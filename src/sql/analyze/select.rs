@@ -6,12 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::block::{Block, Clause, Definition, extended, read_by};
 use super::call::generator_named;
 use super::grouping::replace;
-use super::scope::{Binding, Relation, Scope, rename};
+use super::scope::{Binding, Relation, Scope, distinct_fields, rename};
 use super::set_operations::check_comparable;
 use super::{Analyzer, Outer, counted, project};
 use crate::sql::error::{Fallible, Span};
 use crate::sql::parse::ast::{self, ExprKind as Syntax, GroupBy, Name, dotted};
-use crate::sql::{Col, DataType, Expr, ExprKind, Field, Plan, SortKey, rules};
+use crate::sql::{Col, DataType, Expr, ExprKind, Plan, SortKey, rules};
 use crate::{IdSet, Str};
 
 /// The clauses that are evaluated after aggregation, apart from the select list.
@@ -136,10 +136,7 @@ impl<'b> Block<'b, '_> {
         let (below, items) = self.compute(wanted.iter().collect(), plan);
         plan = project(wanted.intersection(rules::output(&below)), items, below);
         if distinct {
-            let mut seen = FxHashSet::default();
-            let columns: Vec<Field> =
-                self.outputs.fields().into_iter().filter(|field| seen.insert(field.col)).collect();
-            plan = Plan::Distinct(columns, plan);
+            plan = Plan::Distinct(distinct_fields(self.outputs.bindings()), plan);
         }
         if !tail.order.is_empty() {
             plan = project(outputs, Vec::new(), Plan::Sort(tail.order, plan));

@@ -81,13 +81,8 @@ impl Analyzer<'_> {
 
     fn branches(&mut self, chain: Chain) -> (Scope, Vec<Branch>) {
         let branches: Vec<Branch> = chain.operands.into_iter().map(|operand| self.branch(operand)).collect();
-        let columns =
-            chain.columns.into_iter().map(|old| Binding::new(self.fresh(), old.data_type, old.name));
-        let scope: Scope = columns.collect();
-        // The first branch decides whether a column is a `CHAR(n)`.
-        for (column, first) in scope.bindings().iter().zip(&branches[0].cols) {
-            self.char_lengths.extend(self.char_lengths.get(first).map(|&length| (column.col, length)));
-        }
+        let columns = chain.columns.into_iter().zip(&branches[0].cols);
+        let scope = columns.map(|(old, &first)| Binding::new(self.fresh_like(first), old.data_type, old.name)).collect();
         (scope, branches)
     }
 

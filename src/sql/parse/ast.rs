@@ -47,6 +47,8 @@ pub(crate) enum Statement {
     CreateFunction { name: Name, function: Function, existing: Existing },
     Insert { table: Vec<Name>, columns: Vec<Name>, rows: Arc<Query>, overwrite: bool },
     Drop { name: Vec<Name>, if_exists: bool },
+    /// Needs no effect: a table may be declared in any database.
+    CreateDatabase,
 }
 
 /// What a declaration does when its name is taken.

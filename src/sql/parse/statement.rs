@@ -14,7 +14,7 @@ use crate::sql::error::Fallible;
 use crate::sql::{ColumnDef, Function};
 
 /// Clauses that say how a table or a view is stored or described, and what follows each.
-const STORAGE_CLAUSES: [(&str, Argument); 24] = [
+const STORAGE_CLAUSES: [(&str, Argument); 25] = [
     ("using", Argument::Name),
     ("options", Argument::Brackets),
     ("tblproperties", Argument::Brackets),
@@ -28,7 +28,8 @@ const STORAGE_CLAUSES: [(&str, Argument); 24] = [
     ("row format serde", Argument::String),
     ("row format delimited", Argument::None),
     ("with serdeproperties", Argument::Brackets),
-    ("with schema", Argument::Name),
+    ("with dbproperties", Argument::Brackets),
+("with schema", Argument::Name),
     ("fields terminated by", Argument::String),
     ("escaped by", Argument::String),
     ("collection items terminated by", Argument::String),
@@ -88,8 +89,8 @@ impl Spark {
         let replace = parser.eat("or replace");
         let temporary = parser.eat("temporary") || parser.eat("temp");
         parser.eat("external");
-        let kind = ["table", "view", "function"].into_iter().find(|kind| parser.eat(kind));
-        let kind = kind.ok_or_else(|| expected(parser, "TABLE, VIEW or FUNCTION"))?;
+        let kind = ["table", "view", "function", "database", "schema"].into_iter().find(|kind| parser.eat(kind));
+        let kind = kind.ok_or_else(|| expected(parser, "TABLE, VIEW, FUNCTION or DATABASE"))?;
         let existing = match (parser.eat("if not exists"), replace) {
             (true, _) => Existing::Keep,
             (false, true) => Existing::Replace,
@@ -98,6 +99,10 @@ impl Spark {
         let name = parser.dotted_name()?;
         match kind {
             "table" => Ok(Statement::CreateTable { name, columns: self.table(parser)?, existing }),
+            "database" | "schema" => {
+                while skip_storage_clause(parser)? {}
+                Ok(Statement::CreateDatabase)
+            }
             "view" => {
                 let columns = column_names(parser)?;
                 while skip_storage_clause(parser)? {}

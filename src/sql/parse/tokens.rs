@@ -155,7 +155,7 @@ impl<'a> View<'a> {
             }
             FIRST | LAST => self.keyword(previous) == NULLS,
             RECURSIVE => self.keyword(previous) == WITH && self.keyword(next) != AS && !before_bracket,
-            VALUES => self.starts_row(next),
+            VALUES => !self.wants_operand(previous) && self.starts_row(next),
             other => KEYWORDS.contains(&other),
         }
     }
@@ -163,6 +163,13 @@ impl<'a> View<'a> {
     /// Whether no space follows the token.
     fn touches(self, index: usize) -> bool {
         self.0.get(index + 1).is_some_and(|next| next.span.start == self.0[index].span.end)
+    }
+
+    fn wants_operand(self, index: usize) -> bool {
+        match self.token(index) {
+            Token::Word(word) => matches!(word.keyword, SELECT | WHERE | ON | BY | AND | OR | NOT | WHEN | THEN | ELSE),
+            token => !matches!(token, Token::EOF | Token::LParen | Token::RParen | Token::Comma),
+        }
     }
 
     /// Tells `VALUES 1, 2` from a column called `values`.

@@ -62,7 +62,8 @@ impl Fault {
 
     /// Suggests the candidate that `name` most likely misspells.
     pub(crate) fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Fault {
-        match treewright_dsl::nearest(name, candidates) {
+        // Any letter is one slip away from any other.
+        match treewright_dsl::nearest(name, candidates).filter(|near| name.len() > 1 || near.len() > 1) {
             Some(near) => self.help(format!("did you mean `{near}`?")),
             None => self,
         }
@@ -98,7 +99,7 @@ impl Source {
 
 /// Why a statement was refused, or a warning about one that was not.
 ///
-/// It displays as the file, line and column, the message, and the source line underlined.
+/// It displays as the message, then the file, line and column, and the source line underlined.
 #[derive(Clone)]
 pub struct SqlError {
     complaint: Box<Complaint>,
@@ -144,7 +145,9 @@ impl fmt::Display for SqlError {
             return self.help().map_or(Ok(()), |help| write!(f, "; {help}"));
         }
         let range = self.complaint.span.range();
-        f.write_str(treewright_dsl::snippet(path, text, range, self.message(), self.help()).trim_end())
+        let snippet = treewright_dsl::snippet(path, text, range, self.message(), self.help());
+        // Whoever prints it says whether it is an error or a warning.
+        f.write_str(snippet.strip_prefix("error: ").unwrap_or(&snippet).trim_end())
     }
 }
 

@@ -26,3 +26,6 @@ pub const MAX_GROUPING_SETS: usize = 4_096;
 
 /// The levels of `ARRAY`, `MAP` and `STRUCT` in a type.
 pub const MAX_TYPE_NESTING: usize = 100;
+
+/// The columns of one select list once `*` is expanded.
+pub const MAX_WIDTH: usize = 200_000;

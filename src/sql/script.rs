@@ -83,7 +83,7 @@ impl Script {
                 }
             }
             Statement::CreateDatabase => {}
-Statement::Drop { name, if_exists } => {
+            Statement::Drop { name, if_exists } => {
                 if !catalog.remove(&Key::of(&name)) && !if_exists {
                     return Err(analyze::unknown_table(catalog, &name, []));
                 }
@@ -206,3 +206,7 @@ impl Catalog {
 pub fn plan(schema: &str, query: &str) -> Result<Plan, SqlError> {
     Catalog::from_sql(schema)?.plan(query)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/sql.md")]
+struct Manual;

@@ -1,4 +1,6 @@
 //! The integration tests, in one binary so that they are linked once.
 
+mod analyze;
+mod analyze_errors;
 mod evaluate;
 mod functions;

@@ -107,7 +107,7 @@ pub(super) struct Block<'b, 'a> {
     pub(super) references: Vec<(Col, Name)>,
     /// What each subquery reads from this block, which is part of its name.
     pub(super) correlations: FxHashMap<*const ast::Query, Vec<Str>>,
-    /// The operand types of each operator that is not on numbers, which may decide its name.
+    /// The operand types of each operator in the select list, where they differ. They may decide its name.
     pub(super) operand_types: FxHashMap<*const ast::ExprKind, [DataType; 2]>,
 }
 

@@ -2,10 +2,14 @@
 //! `values`.
 
 use super::Analyzer;
+use crate::Tree;
 use crate::sql::error::{Fallible, Span};
+
 use crate::sql::rules::type_of;
 use crate::sql::values::{arithmetic_operands, can_coerce, common_type, comparison_type, negation_type};
-use crate::sql::{Argument, Arithmetic, Comparison, DataType, Expr, ExprKind, Function, Value};
+use crate::sql::{
+    Argument, Arithmetic, Comparison, DataType, Expr, ExprKind, Function, Value, evaluate_constant,
+};
 
 /// `expr` as a `target`. What is not known is never cast.
 pub(super) fn cast(expr: Expr, target: &DataType) -> Expr {
@@ -46,19 +50,16 @@ pub(super) fn unify(exprs: &mut [Expr], span_of: impl Fn(usize) -> Span, what: &
 }
 
 pub(super) fn constant(expr: &Expr) -> Option<Value> {
-    match expr.kind() {
-        ExprKind::Literal { value } => Some(value.clone()),
-        ExprKind::Cast { operand, data_type } => {
-            crate::runtime::grow(|| constant(operand))?.cast(data_type).ok()
-        }
-        _ => None,
-    }
+    evaluate_constant(expr).ok()
 }
 
+/// A large constant is not evaluated: a chain of `||` would be, again at each of its links.
 fn argument(expr: &Expr) -> Argument {
-    match expr.kind() {
-        ExprKind::Literal { value } => Argument::literal(value.clone()),
-        _ => constant(expr).map_or_else(|| Argument::of_type(type_of(expr).clone()), Argument::constant),
+    const LARGEST_EVALUATED: usize = 200;
+    if expr.size() <= LARGEST_EVALUATED {
+        Argument::of(expr)
+    } else {
+        Argument::of_type(type_of(expr).clone())
     }
 }
 
@@ -67,6 +68,7 @@ pub(super) fn apply(function: &Function, args: Vec<Expr>, span: Span) -> Fallibl
     let known: Vec<Argument> = args.iter().map(argument).collect();
     let signature =
         function.resolve(&known).map_err(|message| span.fault(format!("type mismatch: {message}")))?;
+
     let args = args.into_iter().zip(&signature.parameters).map(|(arg, parameter)| cast(arg, parameter));
     Ok((args.collect(), signature.result))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::coerce::{cast, constant, padded};
 use super::scope::rename;
@@ -13,7 +13,7 @@ use crate::sql::error::{Fallible, Span};
 use crate::sql::parse::ast::{self, Name, dotted, fold_case, span_of_all};
 use crate::sql::table::Length;
 use crate::sql::values::can_store;
-use crate::sql::{Catalog, ColumnDef, Expr, PlanKind, Table, Value};
+use crate::sql::{Catalog, ColumnDef, Datum, Evaluator, Expr, Field, Plan, PlanKind, Table, Value};
 
 pub(crate) fn view(
     catalog: &Catalog,
@@ -75,7 +75,7 @@ pub(crate) fn inserted_rows(
     }
     let rows = match relation.plan.kind() {
         PlanKind::Values { columns, rows } if **columns == *given => rows.to_vec(),
-        _ => evaluated(catalog, &analyzer.root(relation, span)?, span)?,
+        _ => evaluated(catalog, &analyzer.root(relation, span)?, &given, span)?,
     };
     let stored_row = |row: &List<Expr>| {
         let values = table.columns().iter().zip(&sources).map(|(column, source)| match source {
@@ -87,8 +87,12 @@ pub(crate) fn inserted_rows(
     rows.iter().map(stored_row).collect()
 }
 
-fn evaluated(_catalog: &Catalog, _plan: &crate::sql::Plan, span: Span) -> Fallible<Vec<List<Expr>>> {
-    Err(span.unsupported("INSERT from a query"))
+fn evaluated(catalog: &Catalog, plan: &Plan, columns: &[Field], span: Span) -> Fallible<Vec<List<Expr>>> {
+    let result = Evaluator::new(catalog).run(plan).map_err(|error| span.fault(error.to_string()))?;
+    let literal = |(datum, column): (&Datum, &Field)| {
+        Expr::Literal(Value::new(column.data_type.clone(), datum.clone()))
+    };
+    Ok(result.rows().iter().map(|row| row.iter().zip(columns).map(literal).collect()).collect())
 }
 
 /// For each column of the table, the position of its value in an inserted row.
@@ -97,8 +101,7 @@ fn sources(table: &Table, listed: &[Name], span: Span) -> Fallible<Vec<Option<us
     if listed.is_empty() {
         return Ok((0..columns.len()).map(Some).collect());
     }
-    let positions: rustc_hash::FxHashMap<_, _> =
-        columns.iter().map(|column| fold_case(&column.name)).zip(0..).collect();
+    let positions: FxHashMap<_, _> = columns.iter().map(|column| fold_case(&column.name)).zip(0..).collect();
     let mut sources = vec![None; columns.len()];
     for (source, name) in listed.iter().enumerate() {
         let position: usize = *positions.get(&name.key).ok_or_else(|| {

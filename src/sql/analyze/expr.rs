@@ -9,7 +9,7 @@ use super::{Enclosing, counted, too_deep};
 use crate::Tree;
 use crate::runtime::grow;
 use crate::sql::error::{Fallible, Span};
-use crate::sql::limits::{MAX_EXPRESSION_NODES, MAX_PLAN_DEPTH};
+use crate::sql::limits::MAX_PLAN_DEPTH;
 use crate::sql::parse::ast::{self, Binary, ExprKind as Syntax, Name, Unary};
 use crate::sql::rules::{self, type_of};
 use crate::sql::values::{can_cast, common_type, comparison_type};
@@ -21,7 +21,7 @@ const WITHOUT_PARENTHESES: [&str; 6] =
 
 impl Block<'_, '_> {
     pub(super) fn expr(&mut self, syntax: &ast::Expr) -> Fallible<Expr> {
-        self.analyzer.expression_nodes += 1;
+        self.analyzer.count_nodes(1, syntax.span)?;
         self.depth += 1;
         if self.depth > MAX_PLAN_DEPTH {
             return Err(too_deep(syntax.span));
@@ -37,9 +37,7 @@ impl Block<'_, '_> {
         let expr = grow(|| self.resolve(syntax))?;
         self.clause = clause;
         self.depth -= 1;
-        if self.analyzer.expression_nodes > MAX_EXPRESSION_NODES {
-            return Err(syntax.span.past_limit("expression nodes", MAX_EXPRESSION_NODES));
-        }
+
         Ok(expr)
     }
 
@@ -52,17 +50,13 @@ impl Block<'_, '_> {
         if *rules::has_subquery(first) || !rules::deterministic(first) {
             return self.expr(syntax);
         }
-        self.analyzer.expression_nodes = self.analyzer.expression_nodes.saturating_add(first.size());
+        self.analyzer.count_nodes(first.size(), syntax.span)?;
         Ok(first.clone())
     }
 
     /// The condition of the current clause.
     pub(super) fn conjuncts(&mut self, syntax: &ast::Expr) -> Fallible<Vec<Expr>> {
-        let cond = self.condition(syntax, self.clause.name())?;
-        Ok(match cond.kind() {
-            ExprKind::And { operands } => operands.to_vec(),
-            _ => vec![cond],
-        })
+        self.condition(syntax, self.clause.name()).map(split_conjunction)
     }
 
     /// Unlike an operand of `AND`, a condition may not be a string.
@@ -96,7 +90,7 @@ impl Block<'_, '_> {
                 arithmetic(symbol, left, right, span)
             }
             Syntax::Binary(Binary::Compare(op), left, right) => {
-                let (left, right) = (self.expr(left)?, self.expr(right)?);
+                let (left, right) = self.operands(syntax, left, right)?;
                 self.analyzer.compare(*op, left, right, span)
             }
             Syntax::And(operands) => self.connective(operands, "AND").map(Expr::And),
@@ -132,7 +126,7 @@ impl Block<'_, '_> {
     /// Resolves the operands of `whole`, and notes their types if its name depends on them.
     fn operands(&mut self, whole: &ast::Expr, left: &ast::Expr, right: &ast::Expr) -> Fallible<(Expr, Expr)> {
         let (left, right) = (self.expr(left)?, self.expr(right)?);
-        if self.clause == Clause::Select && !(type_of(&left).is_numeric() && type_of(&right).is_numeric()) {
+        if self.clause == Clause::Select && type_of(&left) != type_of(&right) {
             self.operand_types.insert(whole.kind(), [type_of(&left).clone(), type_of(&right).clone()]);
         }
         Ok((left, right))
@@ -228,6 +222,9 @@ impl Block<'_, '_> {
     fn in_subquery(&mut self, operand: &ast::Expr, query: &ast::Query) -> Fallible<Expr> {
         let mut operands = match operand.kind() {
             Syntax::Tuple(operands) => self.exprs(operands)?,
+            Syntax::Call(call) if &*call.name.key == "struct" && call.args.len() > 1 => {
+                self.exprs(&call.args)?
+            }
             _ => vec![self.expr(operand)?],
         };
         let Relation { plan, scope } = self.subquery(query)?;
@@ -337,6 +334,13 @@ impl Block<'_, '_> {
     }
 }
 
+pub(super) fn split_conjunction(cond: Expr) -> Vec<Expr> {
+    match cond.kind() {
+        ExprKind::And { operands } => operands.to_vec(),
+        _ => vec![cond],
+    }
+}
+
 /// The name and the value of a field of `struct(..)`.
 pub(super) fn struct_field(syntax: &ast::Expr, index: usize) -> (String, &ast::Expr) {
     let (name, value) = match syntax.kind() {
@@ -364,9 +368,7 @@ fn field(operand: Expr, name: &Name) -> Fallible<Expr> {
     let fields = match data_type {
         DataType::Struct(fields) => fields,
         DataType::Map(_) => return index(operand, Expr::Literal((*name.text).into()), name.span),
-        DataType::Array(element) if element.fields().is_some() => {
-            return Err(name.span.unsupported("a field of every struct in an array"));
-        }
+        DataType::Array(element) if let DataType::Struct(fields) = &**element => fields,
         _ if is_unknown(data_type) => {
             return Err(name.span.unsupported("a field of an undeclared function's result"));
         }
@@ -374,6 +376,9 @@ fn field(operand: Expr, name: &Name) -> Fallible<Expr> {
     };
     let mut matching = (0..).zip(fields.iter()).filter(|(_, field)| field.name.to_lowercase() == *name.key);
     match (matching.next(), matching.next()) {
+        (Some((_, field)), None) if data_type.element().is_some() => {
+            builtin("[]", vec![operand.clone(), Expr::Literal(field.name.as_str().into())], name.span)
+        }
         (Some((index, _)), None) => Ok(Expr::GetField(operand.clone(), index)),
         (Some(_), Some(_)) => Err(name.span.fault(format!("the field `{}` is ambiguous", name.text))),
         (None, _) => {
@@ -386,15 +391,19 @@ fn field(operand: Expr, name: &Name) -> Fallible<Expr> {
 fn index(operand: Expr, key: Expr, span: Span) -> Fallible<Expr> {
     let key = match (type_of(&operand), type_of(&key)) {
         (DataType::Unknown, _) => key,
+        (own, DataType::String)
+            if own.element().unwrap_or(own).fields().is_some()
+                && let Some(name) = constant(&key).as_ref().and_then(Value::as_str) =>
+        {
+            return field(operand, &Name::new(name, span));
+        }
         (DataType::Array(_), own) if own.is_integral() => cast(key, &DataType::Int),
         (DataType::Array(_), DataType::Null | DataType::Unknown) => cast(key, &DataType::Int),
         (DataType::Array(_), own) => {
             return Err(span.fault(format!("type mismatch: an index needs an integer, not {own}")));
         }
         (DataType::Map(entry), _) => coerce(key, &entry.0, "the map's key", span)?,
-        (DataType::Struct(_), _) if let Some(name) = constant(&key).as_ref().and_then(Value::as_str) => {
-            return field(operand, &Name::new(name, span));
-        }
+
         (other, _) => return Err(span.fault(format!("type mismatch: {other} cannot be indexed"))),
     };
     Ok(Expr::GetItem(operand, key))

@@ -157,7 +157,9 @@ impl Analyzer<'_> {
             return Err(too_deep(span));
         }
         let (ctes, warnings) = (mem::take(&mut self.ctes), self.undeclared.len());
-        let relation = self.query(&view.query, None).map_err(|fault| fault.moved_to(span))?;
+        let relation = self
+            .query(&view.query, None)
+            .map_err(|fault| fault.moved_to(span).help(format!("this is inside the view `{}`", view.name)))?;
         self.undeclared[warnings..].values_mut().for_each(|place| *place = span);
         self.ctes = ctes;
         self.open_views.remove(key);

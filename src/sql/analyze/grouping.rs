@@ -6,13 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::block::{Block, Clause, Definition, OrderedMap, WindowedCall, extended};
 use super::coerce::{builtin, cast};
+use super::regroup::{Regroup, column_of, replace};
 use super::scope::Binding;
 use super::select::Tail;
 use crate::sql::error::{Fallible, Span};
 use crate::sql::limits::MAX_GROUPING_SETS;
 use crate::sql::parse::ast::{self, GroupBy, Grouping as Kind};
-use crate::sql::{Col, Comparison, DataType, Expr, ExprKind, Field, Item, Plan, SortKey, Value, rules};
-use crate::{IdSet, List, Tree};
+use crate::sql::{Col, DataType, Expr, ExprKind, Field, Item, Plan, SortKey, Value, rules};
+use crate::{List, Tree};
 
 /// A resolved `GROUP BY`.
 #[derive(Default)]
@@ -33,39 +34,6 @@ pub(super) struct GroupingCall {
 
 /// A grouping id has a bit for each key.
 const MAX_KEYS_IN_SETS: usize = 63;
-
-pub(super) fn replace(expr: &Expr, replacements: &FxHashMap<Expr, Expr>) -> Expr {
-    if replacements.is_empty() {
-        return expr.clone();
-    }
-    expr.transform_down(|part: &Expr| replacements.get(part).cloned())
-}
-
-fn column_of(expr: &Expr) -> Option<Col> {
-    match expr.kind() {
-        ExprKind::Column { col, .. } => Some(*col),
-        _ => None,
-    }
-}
-
-/// The same expression with its operands the other way round, which Spark takes for the same key.
-fn mirrored(expr: &Expr) -> Option<Expr> {
-    match expr.kind() {
-        ExprKind::Add { left, right } => Some(Expr::Add(right.clone(), left.clone())),
-        ExprKind::Multiply { left, right } => Some(Expr::Multiply(right.clone(), left.clone())),
-        ExprKind::Compare { op, left, right } => {
-            let op = match op {
-                Comparison::Lt => Comparison::Gt,
-                Comparison::Le => Comparison::Ge,
-                Comparison::Gt => Comparison::Lt,
-                Comparison::Ge => Comparison::Le,
-                symmetric => *symmetric,
-            };
-            Some(Expr::Compare(op, right.clone(), left.clone()))
-        }
-        _ => None,
-    }
-}
 
 /// The sets that `ROLLUP`, `CUBE` or `GROUPING SETS` makes of its elements, or `None` for too many.
 fn sets_of(kind: Kind, elements: Vec<Vec<usize>>) -> Option<Vec<Vec<usize>>> {
@@ -166,6 +134,12 @@ impl Block<'_, '_> {
                     .span
                     .fault(format!("GROUP BY cannot use a select item that holds {what}")));
             }
+            let is_copyable = |item: &Expr| *rules::deterministic(item) && !rules::has_subquery(item);
+            if column_of(&written).is_none() && key != written && !is_copyable(&key) {
+                return Err(syntax
+                    .span
+                    .unsupported("a key that mixes an alias with a subquery or a volatile call"));
+            }
             if column_of(&written).is_none() && self.hides_input(&key) {
                 self.key_texts.insert(self.pretty(syntax).to_lowercase());
             }
@@ -203,7 +177,7 @@ impl Block<'_, '_> {
             keys.push(self.item(col, expr));
         }
 
-        let mut regroup = Regroup::new(&keys, &input_columns);
+        let mut regroup = Regroup::new(&keys, &input_columns, sets.is_some());
         let input = match sets {
             Some(sets) => self.expand(&mut keys, &sets, &mut regroup, input)?,
             None => match self.grouping_calls.first() {
@@ -217,7 +191,12 @@ impl Block<'_, '_> {
         };
         self.regroup_all(&mut regroup, tail)?;
         let aggregates = mem::take(&mut self.aggregates).into_iter().map(|(call, col)| self.item(col, call));
-        Ok(Plan::Aggregate(keys, aggregates.collect::<Vec<_>>(), input))
+        let labelled = |key: Item| if key.name.is_empty() { self.item(key.col, key.expr) } else { key };
+        Ok(Plan::Aggregate(
+            keys.into_iter().map(labelled).collect::<Vec<_>>(),
+            aggregates.collect::<Vec<_>>(),
+            input,
+        ))
     }
 
     /// Repeats each row for each grouping set, and makes `keys` the plain columns that tell the copies apart.
@@ -356,8 +335,9 @@ impl Block<'_, '_> {
             }
             self.outputs.push(output);
         }
-        tail.having = self.regroup_each(&tail.having, regroup)?;
-        tail.qualify = self.regroup_each(&tail.qualify, regroup)?;
+        for cond in [&mut tail.having, &mut tail.qualify].into_iter().flatten() {
+            *cond = self.regroup(cond, regroup)?;
+        }
         tail.order = self.regroup_order(&tail.order, regroup)?;
         Ok(())
     }
@@ -380,9 +360,9 @@ impl Block<'_, '_> {
 
     /// `expr` over the aggregate's columns in place of the input's.
     fn regroup(&mut self, expr: &Expr, regroup: &Regroup) -> Fallible<Expr> {
-        let mut result = replace(expr, &regroup.replacements);
+        let mut result = regroup.apply(expr);
         if regroup.ungrouped_in(&result).is_some() && !rules::has_subquery(expr) {
-            result = replace(&self.with_undeclared_aggregates(expr, regroup), &regroup.replacements);
+            result = regroup.apply(&self.with_undeclared_aggregates(expr, regroup));
         }
         let Some(col) = regroup.ungrouped_in(&result) else { return Ok(result) };
         let reference = self.references.iter().find(|(used, _)| *used == col);
@@ -397,7 +377,7 @@ impl Block<'_, '_> {
             ExprKind::Volatile { function, args, data_type, .. }
                 if !function.is_declared()
                     && self.is_scalar(part)
-                    && regroup.ungrouped_in(&replace(part, &regroup.replacements)).is_some() =>
+                    && regroup.ungrouped_in(&regroup.apply(part)).is_some() =>
             {
                 let call =
                     Expr::AggregateCall(function.clone(), args.clone(), data_type.clone(), false, None);
@@ -405,35 +385,5 @@ impl Block<'_, '_> {
             }
             _ => None,
         })
-    }
-}
-
-/// How expressions over an aggregate's input become expressions over its result.
-struct Regroup {
-    replacements: FxHashMap<Expr, Expr>,
-    /// These replace only a whole select item: the `2` of `round(x, 2)` is not the key `2`.
-    constant_keys: FxHashMap<Expr, Expr>,
-    keys: IdSet<Col>,
-    ungrouped: IdSet<Col>,
-}
-
-impl Regroup {
-    fn new(keys: &[Item], input: &IdSet<Col>) -> Regroup {
-        let (mut replacements, mut constant_keys) = (FxHashMap::default(), FxHashMap::default());
-        for key in keys.iter().filter(|key| column_of(&key.expr) != Some(key.col)) {
-            let column = Expr::Column(key.col, rules::type_of(&key.expr).clone());
-            let is_constant = rules::columns(&key.expr).is_empty() && *rules::deterministic(&key.expr);
-            let map = if is_constant { &mut constant_keys } else { &mut replacements };
-            if let Some(mirror) = mirrored(&key.expr) {
-                map.entry(mirror).or_insert(column.clone());
-            }
-            map.insert(key.expr.clone(), column);
-        }
-        let keys: IdSet<Col> = keys.iter().map(|key| key.col).collect();
-        Regroup { replacements, constant_keys, ungrouped: input.difference(&keys), keys }
-    }
-
-    fn ungrouped_in(&self, expr: &Expr) -> Option<Col> {
-        rules::columns(expr).iter().find(|&col| self.ungrouped.contains(col))
     }
 }

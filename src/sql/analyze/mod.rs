@@ -15,6 +15,7 @@ mod grouping;
 mod join;
 mod naming;
 mod query;
+mod regroup;
 mod scope;
 mod select;
 mod set_operations;
@@ -29,7 +30,7 @@ pub(crate) use self::scope::Relation;
 use self::scope::Scope;
 use crate::sql::catalog::Key;
 use crate::sql::error::{Fallible, Fault, Span};
-use crate::sql::limits::{MAX_COLUMNS, MAX_PLAN_DEPTH, MAX_TABLE_READS};
+use crate::sql::limits::{MAX_COLUMNS, MAX_EXPRESSION_NODES, MAX_PLAN_DEPTH, MAX_TABLE_READS};
 use crate::sql::parse::ast;
 use crate::sql::{Catalog, Col, Expr, Item, Plan, Table, rules};
 use crate::{IdSet, Str, Tree};
@@ -129,6 +130,14 @@ impl<'a> Analyzer<'a> {
         if self.expanded.reads > MAX_TABLE_READS {
             let fault = span.past_limit("table reads", MAX_TABLE_READS);
             return Err(fault.help("a view or a common table expression counts at each use"));
+        }
+        Ok(())
+    }
+
+    fn count_nodes(&mut self, nodes: usize, span: Span) -> Fallible<()> {
+        self.expression_nodes = self.expression_nodes.saturating_add(nodes);
+        if self.expression_nodes > MAX_EXPRESSION_NODES {
+            return Err(span.past_limit("expression nodes", MAX_EXPRESSION_NODES));
         }
         Ok(())
     }

@@ -5,19 +5,23 @@ use std::fmt::{self, Display, Formatter};
 use super::block::{Block, Clause};
 use super::call::cast_named;
 use super::expr::struct_field;
+use super::scope::Found;
 use crate::runtime::grow;
 use crate::sql::parse::ast::{self, Binary, Bound, Call, ExprKind as Syntax, Name, Unary, dotted};
 use crate::sql::{Comparison, DataType, Datum, IntervalUnit, Value};
 
 /// Functions whose names show the arguments that were left out: all the arguments, with "" for those
 /// that have no default.
-const DEFAULTS: [(&str, &[&str]); 20] = [
+const DEFAULTS: &[(&str, &[&str])] = &[
     ("bround", &["", "0"]),
     ("from_unixtime", &["", "yyyy-MM-dd HH:mm:ss"]),
     ("lag", &["", "1", "NULL"]),
     ("lead", &["", "1", "NULL"]),
+    ("listagg", &["", "NULL"]),
     ("locate", &["", "", "1"]),
     ("lpad", &["", "", " "]),
+    ("make_dt_interval", &["0", "0", "0", "0.000000"]),
+    ("make_ym_interval", &["0", "0"]),
     ("months_between", &["", "", "true"]),
     ("overlay", &["", "", "", "-1"]),
     ("percentile", &["", "", "1"]),
@@ -30,17 +34,28 @@ const DEFAULTS: [(&str, &[&str]); 20] = [
     ("rpad", &["", "", " "]),
     ("sort_array", &["", "true"]),
     ("split", &["", "", "-1"]),
+    ("string_agg", &["", "NULL"]),
     ("substr", &["", "", "2147483647"]),
     ("substring", &["", "", "2147483647"]),
 ];
 
+/// Functions that go by another's name.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("array_agg", "collect_list"),
+    ("curdate", "current_date"),
+    ("current_database", "current_schema"),
+    ("dateadd", "date_add"),
+    ("random", "rand"),
+    ("to_varchar", "to_char"),
+];
+
 /// Functions whose names Spark writes in capitals.
 #[rustfmt::skip]
-const UPPER_CASE: [&str; 37] = [
+const UPPER_CASE: &[&str] = &[
     "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "cos", "cosh", "cot", "csc",
-    "degrees", "dense_rank", "e", "exp", "expm1", "floor", "hypot", "log", "log10", "log1p", "log2",
-    "percent_rank", "pi", "power", "radians", "rank", "rlike", "sec", "signum", "sin", "sinh", "sqrt",
-    "tan", "tanh",
+    "degrees", "e", "exp", "expm1", "floor", "hypot", "log", "log10", "log1p", "log2",
+    "pi", "power", "radians", "regexp", "regexp_like", "rlike", "sec", "signum",
+    "sin", "sinh", "sqrt", "tan", "tanh",
 ];
 
 impl Block<'_, '_> {
@@ -66,8 +81,11 @@ impl Block<'_, '_> {
 
     /// The parts of a name from the column on.
     fn column_parts<'n>(&self, parts: &'n [Name]) -> Option<&'n [Name]> {
-        let (_, taken) = self.find(parts).ok().flatten().or_else(|| self.find_outer(parts).ok().flatten())?;
-        Some(&parts[taken - 1..])
+        self.find_anywhere(parts).map(|(_, taken)| &parts[taken - 1..])
+    }
+
+    fn find_anywhere(&self, parts: &[Name]) -> Option<Found<'_>> {
+        self.find(parts).ok().flatten().or_else(|| self.find_outer(parts).ok().flatten())
     }
 }
 
@@ -114,6 +132,28 @@ impl<'p, 'b, 'a> Pretty<'p, 'b, 'a> {
         joined(items.iter().map(|item| self.of(item)), ", ")
     }
 
+    /// A column and its fields. The key of a map shows as an index, however it was written.
+    fn path(&self, parts: &[Name], f: &mut Formatter<'_>) -> fmt::Result {
+        let Some((column, taken)) = self.0.find_anywhere(parts) else { return Ok(()) };
+        f.write_str(&parts[taken - 1].text)?;
+        let mut data_type = &column.data_type;
+        for part in &parts[taken..] {
+            if let Some((_, value)) = data_type.entry() {
+                write!(f, "[{}]", part.text)?;
+                data_type = value;
+            } else {
+                write!(f, ".{}", part.text)?;
+                let field = data_type
+                    .fields()
+                    .into_iter()
+                    .flatten()
+                    .find(|field| field.name.to_lowercase() == *part.key);
+                data_type = field.map_or(data_type, |field| &field.data_type);
+            }
+        }
+        Ok(())
+    }
+
     fn operand_types(&self) -> Option<&[DataType; 2]> {
         self.0.operand_types.get(&std::ptr::from_ref(self.1.kind()))
     }
@@ -148,6 +188,35 @@ impl<'p, 'b, 'a> Pretty<'p, 'b, 'a> {
         })
     }
 
+    /// Spark turns `i > 1.5` into `i > 1` for an integer `i`, before it names it.
+    fn rounded_bound(&self, op: Comparison, left: &'p ast::Expr, right: &'p ast::Expr) -> Option<String> {
+        let (symbol, rounds_right_up) = match op {
+            Comparison::Lt => ("<", true),
+            Comparison::Ge => (">=", true),
+            Comparison::Le => ("<=", false),
+            Comparison::Gt => (">", false),
+            _ => return None,
+        };
+        let rounded = |bound: &ast::Expr, up: bool| {
+            let Syntax::Literal(value) = bound.kind() else { return None };
+            let (Datum::Decimal(unscaled), DataType::Decimal(_, scale)) = (value.datum(), value.data_type())
+            else {
+                return None;
+            };
+            let unit = 10i128.pow((*scale).into());
+            Some(if up { -(-unscaled).div_euclid(unit) } else { unscaled.div_euclid(unit) })
+        };
+        match self.operand_types()? {
+            [own, _] if own.is_integral() => {
+                Some(format!("({} {symbol} {})", self.of(left), rounded(right, rounds_right_up)?))
+            }
+            [_, own] if own.is_integral() => {
+                Some(format!("({} {symbol} {})", rounded(left, !rounds_right_up)?, self.of(right)))
+            }
+            _ => None,
+        }
+    }
+
     fn subquery(&self, word: &str, query: &ast::Query) -> String {
         let references = self.0.correlations.get(&std::ptr::from_ref(query));
         format!("{word}({})", joined(references.into_iter().flatten(), ", "))
@@ -161,7 +230,7 @@ impl<'p, 'b, 'a> Pretty<'p, 'b, 'a> {
                     write!(f, "lateralAliasReference({})", alias.text)?;
                     fields.iter().try_for_each(|field| write!(f, ".{}", field.text))
                 }
-                Some(parts) => f.write_str(&dotted(parts)),
+                Some(_) => self.path(parts, f),
                 None => write!(f, "{}()", dotted(parts).to_lowercase().replace("__", "_")),
             },
             Syntax::Star { qualifier, .. } => {
@@ -170,7 +239,12 @@ impl<'p, 'b, 'a> Pretty<'p, 'b, 'a> {
             }
             Syntax::Aliased(value, names) => write!(f, "{} AS {}", self.of(value), dotted(names)),
             Syntax::Field(operand, name) => write!(f, "{}.{}", self.of(operand), name.text),
-            Syntax::Index(operand, key) if matches!(self.operand_types(), Some([DataType::Struct(_), _])) => {
+            Syntax::Index(operand, key)
+                if matches!(
+                    self.operand_types(),
+                    Some([DataType::Struct(_) | DataType::Array(_), DataType::String])
+                ) =>
+            {
                 write!(f, "{}.{}", self.of(operand), self.of(key))
             }
             Syntax::Index(operand, key) => write!(f, "{}[{}]", self.of(operand), self.of(key)),
@@ -184,6 +258,11 @@ impl<'p, 'b, 'a> Pretty<'p, 'b, 'a> {
                     Unary::IsNotNull => ("(", " IS NOT NULL)"),
                 };
                 write!(f, "{before}{}{after}", self.of(operand))
+            }
+            Syntax::Binary(Binary::Compare(op), left, right)
+                if let Some(name) = self.rounded_bound(*op, left, right) =>
+            {
+                f.write_str(&name)
             }
             Syntax::Binary(op, left, right) => {
                 let symbol = match op {
@@ -237,6 +316,7 @@ impl<'p, 'b, 'a> Pretty<'p, 'b, 'a> {
                 otherwise.iter().try_for_each(|value| write!(f, " ELSE {}", self.of(value)))?;
                 f.write_str(" END")
             }
+            Syntax::Cast { operand, data_type, .. } if data_type.is_nested() => self.of(operand).fmt(f),
             Syntax::Cast { operand, data_type, or_null } => {
                 write!(
                     f,
@@ -274,7 +354,10 @@ impl<'p, 'b, 'a> Pretty<'p, 'b, 'a> {
     }
 
     fn call(&self, call: &'p Call, f: &mut Formatter<'_>) -> fmt::Result {
-        let name = &*call.name.key;
+        let name = SYNONYMS
+            .iter()
+            .find(|(own, _)| *own == &*call.name.key)
+            .map_or(&*call.name.key, |(_, other)| other);
         let args = self.list(&call.args);
         match (name, call.args.as_slice()) {
             ("count", [only]) if matches!(only.kind(), Syntax::Star { .. }) && !call.distinct => {
@@ -287,7 +370,8 @@ impl<'p, 'b, 'a> Pretty<'p, 'b, 'a> {
                 write!(f, "{name}({})", self.of(operand))?
             }
             ("ceil" | "floor", [_, _]) => write!(f, "{name}({args})")?,
-            ("dateadd", _) => write!(f, "date_add({args})")?,
+
+            ("rank" | "dense_rank" | "percent_rank", _) => write!(f, "{}()", name.to_uppercase())?,
             ("log", [_]) => write!(f, "LOG(E(), {args})")?,
             ("positive", _) => write!(f, "(+ {args})")?,
             ("nth_value", _) if call.ignore_nulls => write!(f, "{name}({args}) ignore nulls")?,
@@ -295,8 +379,8 @@ impl<'p, 'b, 'a> Pretty<'p, 'b, 'a> {
             ("isnull", [operand]) => write!(f, "({} IS NULL)", self.of(operand))?,
             ("isnotnull", [operand]) => write!(f, "({} IS NOT NULL)", self.of(operand))?,
             ("like", [operand, pattern]) => write!(f, "{} LIKE {}", self.of(operand), self.of(pattern))?,
-            ("extract", [field, source]) => {
-                write!(f, "extract({} FROM {})", self.of(field), self.of(source))?
+            ("extract" | "datepart", [field, source]) => {
+                write!(f, "{name}({} FROM {})", self.of(field), self.of(source))?
             }
             ("trim" | "ltrim" | "rtrim", [characters, text]) => {
                 let side =

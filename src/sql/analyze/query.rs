@@ -116,6 +116,7 @@ impl Analyzer<'_> {
         };
         let (id, expanded, mut columns) = (cte.id, cte.expanded, cte.columns.clone());
         self.count_reads(expanded.reads, span)?;
+        self.count_nodes(columns.len(), span)?;
         self.expanded.depth = self.expanded.depth.max(expanded.depth);
         let qualifier = List::from([name.key.clone()]);
         let mut identities = FxHashMap::default();
@@ -136,7 +137,8 @@ impl Analyzer<'_> {
         let mut first_names = FxHashMap::default();
         let mut copies = Vec::new();
         for binding in &mut bindings {
-            if *first_names.entry(binding.col).or_insert_with(|| binding.name.key.clone()) != binding.name.key {
+            if *first_names.entry(binding.col).or_insert_with(|| binding.name.key.clone()) != binding.name.key
+            {
                 let expr = binding.expr();
                 binding.col = self.fresh_like(binding.col);
                 copies.push(Item { col: binding.col, expr, name: binding.name.text.clone() });
@@ -145,8 +147,6 @@ impl Analyzer<'_> {
         let plan = project(rules::output(&relation.plan).clone(), copies, relation.plan);
         Relation { plan, scope: bindings.into_iter().collect() }
     }
-
-    
 }
 
 fn is_bare(query: &ast::Query) -> bool {

@@ -5,11 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::block::{Block, Clause, Definition, extended, read_by};
 use super::call::generator_named;
-use super::grouping::replace;
+use super::expr::split_conjunction;
+use super::regroup::replace;
 use super::scope::{Binding, Relation, Scope, distinct_fields, rename};
 use super::set_operations::check_comparable;
 use super::{Analyzer, Outer, counted, project};
 use crate::sql::error::{Fallible, Span};
+use crate::sql::limits::{MAX_SCRIPT_BYTES, MAX_WIDTH};
 use crate::sql::parse::ast::{self, ExprKind as Syntax, GroupBy, Name, dotted};
 use crate::sql::{Col, DataType, Expr, ExprKind, Plan, SortKey, rules};
 use crate::{IdSet, Str};
@@ -17,8 +19,8 @@ use crate::{IdSet, Str};
 /// The clauses that are evaluated after aggregation, apart from the select list.
 #[derive(Default)]
 pub(super) struct Tail {
-    pub(super) having: Vec<Expr>,
-    pub(super) qualify: Vec<Expr>,
+    pub(super) having: Option<Expr>,
+    pub(super) qualify: Option<Expr>,
     pub(super) order: Vec<SortKey>,
 }
 
@@ -80,13 +82,16 @@ impl<'b> Block<'b, '_> {
         }
         for item in &select.items {
             self.select_item(item, rules::output(&plan))?;
+            if self.outputs.bindings().len() > MAX_WIDTH {
+                return Err(item.span.past_limit("columns in a select list", MAX_WIDTH));
+            }
         }
         let grouping = self.group_by(&select.group_by, select.span)?;
         let mut tail = Tail::default();
         if let Some(cond) = &select.having {
             self.clause = Clause::Having;
-            tail.having = self.conjuncts(cond)?;
-            if self.reads_later_stage(&tail.having) {
+            tail.having = Some(self.condition(cond, "HAVING")?);
+            if self.reads_later_stage(tail.having.as_slice()) {
                 return Err(cond
                     .span
                     .fault("HAVING cannot use a select item that holds a window function or a generator"));
@@ -94,7 +99,7 @@ impl<'b> Block<'b, '_> {
         }
         if let Some(cond) = &select.qualify {
             self.clause = Clause::Qualify;
-            tail.qualify = self.conjuncts(cond)?;
+            tail.qualify = Some(self.condition(cond, "QUALIFY")?);
             if self.windows.is_empty() {
                 return Err(cond.span.fault("QUALIFY needs a window function, here or in the select list"));
             }
@@ -102,7 +107,7 @@ impl<'b> Block<'b, '_> {
         let aggregates = grouping.is_some() || select.having.is_some() || !self.aggregates.is_empty();
         self.clause = Clause::OrderBy;
         for key in order_by {
-            tail.order.extend(self.order_key(key)?);
+            tail.order.extend(self.order_key(key, order_by.len() == 1)?);
             if !aggregates && !self.aggregates.is_empty() {
                 return Err(key
                     .expr
@@ -124,8 +129,8 @@ impl<'b> Block<'b, '_> {
     fn lay_out(&mut self, tail: Tail, distinct: bool, mut plan: Plan) -> Plan {
         plan = self.filtered(tail.having, Vec::new(), plan);
         let generated = self.defined_by(|definition| matches!(definition, Definition::Generate { .. }));
-        plan = self.filtered(Vec::new(), generated, plan);
-        if !tail.qualify.is_empty() {
+        plan = self.filtered(None, generated, plan);
+        if tail.qualify.is_some() {
             let windows = self.defined_by(|definition| matches!(definition, Definition::Window(..)));
             plan = self.filtered(tail.qualify, windows, plan);
         }
@@ -164,8 +169,9 @@ impl<'b> Block<'b, '_> {
             .collect()
     }
 
-    /// Computes `wanted` and whatever `conds` read, and then applies `conds`.
-    fn filtered(&mut self, conds: Vec<Expr>, mut wanted: Vec<Col>, plan: Plan) -> Plan {
+    /// Computes `wanted` and whatever `cond` reads, and then applies `cond`.
+    fn filtered(&mut self, cond: Option<Expr>, mut wanted: Vec<Col>, plan: Plan) -> Plan {
+        let conds = cond.map(split_conjunction).unwrap_or_default();
         wanted.extend(read_by(&conds));
         if wanted.is_empty() && conds.is_empty() {
             return plan;
@@ -213,6 +219,12 @@ impl<'b> Block<'b, '_> {
     ) -> Fallible<Binding> {
         let expr = self.expr(syntax)?;
         let name = alias.cloned().unwrap_or_else(|| Name::new(self.output_name(syntax), syntax.span));
+        if name.text.len() > MAX_SCRIPT_BYTES {
+            return Err(syntax
+                .span
+                .past_limit("bytes in the name of a column", MAX_SCRIPT_BYTES)
+                .help("give it an alias"));
+        }
         let data_type = rules::type_of(&expr).clone();
         let mut binding = Binding::new(self.column_for(expr, &name.text, available), data_type, name);
         if let (Syntax::Name(parts), None) = (syntax.kind(), alias)
@@ -270,6 +282,7 @@ impl<'b> Block<'b, '_> {
         if expanded.is_empty() {
             return Err(span.unsupported("a `*` that stands for no column"));
         }
+        self.analyzer.count_nodes(expanded.len(), span)?;
         if !self.in_aggregate {
             self.references.extend(
                 expanded.iter().map(|(_, column)| (column.col, Name { span, ..column.name.clone() })),
@@ -321,8 +334,8 @@ impl<'b> Block<'b, '_> {
     }
 
     /// One key, or for `ORDER BY ALL` one for each output.
-    fn order_key(&mut self, key: &ast::SortKey) -> Fallible<Vec<SortKey>> {
-        let all = key.expr.as_bare_name().filter(|name| &*name.key == "all");
+    fn order_key(&mut self, key: &ast::SortKey, alone: bool) -> Fallible<Vec<SortKey>> {
+        let all = key.expr.as_bare_name().filter(|name| alone && &*name.key == "all");
         let exprs = match self.ordinal(&key.expr)? {
             Some(item) => vec![item],
             None if all.is_some_and(|name| matches!(self.find(std::slice::from_ref(name)), Ok(None))) => {

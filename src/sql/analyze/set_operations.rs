@@ -82,7 +82,7 @@ impl Analyzer<'_> {
     fn branches(&mut self, chain: Chain) -> (Scope, Vec<Branch>) {
         let branches: Vec<Branch> = chain.operands.into_iter().map(|operand| self.branch(operand)).collect();
         let columns = chain.columns.into_iter().zip(&branches[0].cols);
-        let scope = columns.map(|(old, &first)| Binding::new(self.fresh_like(first), old.data_type, old.name)).collect();
+        let scope = columns.map(|(old, &first)| Binding { col: self.fresh_like(first), ..old }).collect();
         (scope, branches)
     }
 

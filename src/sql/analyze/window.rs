@@ -34,6 +34,10 @@ impl<'b> Block<'b, '_> {
         let window = self.window(over)?;
 
         let mut args = self.aggregate_arguments(&function, call, span)?;
+        if matches!(function.name(), "rank" | "dense_rank" | "percent_rank") {
+            // Spark accepts arguments, and ranks by the window's order whatever they are.
+            args.clear();
+        }
         if let Some(filter) = &call.filter {
             args = self.filtered_arguments(&function, args, filter)?;
         }
@@ -104,14 +108,14 @@ impl<'b> Block<'b, '_> {
                 Over::Spec(window) => return Ok(window),
                 Over::Named(name) => name,
             };
-            over =
-                self.named_windows.get(&name.key).filter(|_| steps < self.named_windows.len()).ok_or_else(
-                    || {
-                        let fault = name.span.fault(format!("unknown window `{}`", name.text));
-                        fault.suggest(&name.key, self.named_windows.keys().map(|known| &**known))
-                    },
-                )?;
+            over = self.named_windows.get(&name.key).ok_or_else(|| {
+                let fault = name.span.fault(format!("unknown window `{}`", name.text));
+                fault.suggest(&name.key, self.named_windows.keys().map(|known| &**known))
+            })?;
             steps += 1;
+            if steps > self.named_windows.len() {
+                return Err(name.span.fault(format!("the window `{}` is defined by itself", name.text)));
+            }
         }
     }
 

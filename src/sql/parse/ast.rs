@@ -42,11 +42,33 @@ pub(crate) fn span_of_all(parts: &[Name]) -> Span {
 
 pub(crate) enum Statement {
     Query(Arc<Query>),
-    CreateTable { name: Vec<Name>, columns: Vec<ColumnDef>, existing: Existing },
-    CreateView { name: Vec<Name>, columns: Vec<Name>, query: Arc<Query>, existing: Existing, temporary: bool },
-    CreateFunction { name: Name, function: Function, existing: Existing },
-    Insert { table: Vec<Name>, columns: Vec<Name>, rows: Arc<Query>, overwrite: bool },
-    Drop { name: Vec<Name>, if_exists: bool },
+    CreateTable {
+        name: Vec<Name>,
+        columns: Vec<ColumnDef>,
+        existing: Existing,
+    },
+    CreateView {
+        name: Vec<Name>,
+        columns: Vec<Name>,
+        query: Arc<Query>,
+        existing: Existing,
+        temporary: bool,
+    },
+    CreateFunction {
+        name: Name,
+        function: Function,
+        existing: Existing,
+    },
+    Insert {
+        table: Vec<Name>,
+        columns: Vec<Name>,
+        rows: Arc<Query>,
+        overwrite: bool,
+    },
+    Drop {
+        name: Vec<Name>,
+        if_exists: bool,
+    },
     /// Needs no effect: a table may be declared in any database.
     CreateDatabase,
 }
@@ -146,7 +168,7 @@ pub(crate) enum GroupBy {
 /// The grouping sets that a construct makes of its elements.
 pub(crate) type Sets = (Grouping, Vec<Vec<Expr>>);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Grouping {
     Rollup,
     Cube,

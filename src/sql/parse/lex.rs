@@ -118,10 +118,7 @@ impl<'a> Lexer<'a> {
                 self.at += 1;
                 self.string(true).map(Token::SingleQuotedString)
             }
-            [b'x' | b'X', b'\'' | b'"', ..] => {
-                self.at += 1;
-                self.string(true).map(Token::HexStringLiteral)
-            }
+
             [b'`', ..] => self.quoted_name(),
             [b'0'..=b'9', ..] if previous != Some(&Token::Period) => Ok(self.number()),
             [b'.', b'0'..=b'9', ..] if !after_name => Ok(self.number()),
@@ -291,4 +288,10 @@ fn is_name_char(c: char) -> bool {
 /// Whether the token is this word, unquoted and in any case.
 pub(super) fn is_word(token: &Token, word: &str) -> bool {
     matches!(token, Token::Word(w) if w.quote_style.is_none() && w.value.eq_ignore_ascii_case(word))
+}
+
+/// Whether the token is a unit of an interval, in the singular or the plural.
+pub(super) fn is_unit(token: &Token) -> bool {
+    let units = ["year", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond"];
+    units.iter().any(|unit| is_word(token, unit) || is_word(token, &format!("{unit}s")))
 }

@@ -35,8 +35,13 @@ pub(super) fn star(qualifier: Vec<Name>, options: &sp::WildcardAdditionalOptions
     Expr::new(ExprKind::Star { qualifier, except: except.map(name).collect() }, span)
 }
 
-/// One element of `GROUPING SETS`. There, sqlparser reads `ROLLUP` and `CUBE` as calls.
-fn nested_sets(set: Vec<Expr>) -> Sets {
+/// `GROUPING SETS (..)`, or `()` for the empty set.
+fn is_grouping_sets(key: &sp::Expr) -> bool {
+    matches!(key, sp::Expr::GroupingSets(_)) || matches!(key, sp::Expr::Tuple(keys) if keys.is_empty())
+}
+
+/// One element of `GROUP BY` or `GROUPING SETS`. `ROLLUP` and `CUBE` arrive as calls.
+fn sets_of(set: Vec<Expr>) -> Sets {
     let members = |element: &Expr| match element.kind() {
         ExprKind::Tuple(keys) => keys.clone(),
         _ => vec![element.clone()],
@@ -208,16 +213,18 @@ impl Spark {
             let sets = self.exprs(keys, near)?.into_iter().map(|key| vec![key]).collect();
             Ok(GroupBy::Sets { keys: Vec::new(), factors: vec![vec![(grouping, sets)]] })
         };
-        let is_sets = |key: &sp::Expr| {
-            matches!(key, sp::Expr::Rollup(_) | sp::Expr::Cube(_) | sp::Expr::GroupingSets(_))
-                || matches!(key, sp::Expr::Tuple(empty) if empty.is_empty())
-        };
         match modifiers.as_slice() {
             [] if keys.is_empty() => Ok(GroupBy::None),
-            [] if !keys.iter().any(is_sets) => self.exprs(keys, near).map(GroupBy::Keys),
             [] => {
-                let factors = keys.iter().map(|key| self.grouping(key, near)).collect::<Fallible<_>>()?;
-                Ok(GroupBy::Sets { keys: Vec::new(), factors })
+                let factors: Vec<_> =
+                    keys.iter().map(|key| self.grouping(key, near)).collect::<Fallible<_>>()?;
+                let written = factors.iter().flatten();
+                if keys.iter().any(is_grouping_sets)
+                    || written.clone().any(|(grouping, _)| *grouping != Grouping::Sets)
+                {
+                    return Ok(GroupBy::Sets { keys: Vec::new(), factors });
+                }
+                Ok(GroupBy::Keys(written.flat_map(|(_, sets)| sets.concat()).collect()))
             }
             [sp::GroupByWithModifier::Rollup] => each_alone(Grouping::Rollup),
             [sp::GroupByWithModifier::Cube] => each_alone(Grouping::Cube),
@@ -229,18 +236,13 @@ impl Spark {
     }
 
     fn grouping(&self, key: &sp::Expr, near: Span) -> Fallible<Vec<Sets>> {
-        let (grouping, sets) = match key {
-            sp::Expr::Rollup(sets) => (Grouping::Rollup, sets),
-            sp::Expr::Cube(sets) => (Grouping::Cube, sets),
+        match key {
             sp::Expr::GroupingSets(sets) => {
-                return sets.iter().map(|set| self.exprs(set, near).map(nested_sets)).collect();
+                sets.iter().map(|set| self.exprs(set, near).map(sets_of)).collect()
             }
-            sp::Expr::Tuple(empty) if empty.is_empty() => {
-                return Ok(vec![(Grouping::Sets, vec![Vec::new()])]);
-            }
-            key => return Ok(vec![(Grouping::Sets, vec![vec![self.expr(key, near)?]])]),
-        };
-        Ok(vec![(grouping, sets.iter().map(|set| self.exprs(set, near)).collect::<Fallible<_>>()?)])
+            empty if is_grouping_sets(empty) => Ok(vec![sets_of(Vec::new())]),
+            key => Ok(vec![sets_of(vec![self.expr(key, near)?])]),
+        }
     }
 
     fn from(&self, tables: &[sp::TableWithJoins], near: Span) -> Fallible<Option<From>> {
@@ -293,9 +295,6 @@ impl Spark {
             Fallible::Ok((FactorKind::Function { call, lateral }, span))
         };
         let ((kind, span), written) = match factor {
-            Sp::Table { sample: Some(_), .. } | Sp::Derived { sample: Some(_), .. } => {
-                return Err(near.unsupported("TABLESAMPLE"));
-            }
             Sp::Table { with_hints, .. } if !with_hints.is_empty() => {
                 return Err(near.unsupported("table options"));
             }
@@ -313,9 +312,7 @@ impl Spark {
                 let span = from.first.span;
                 ((FactorKind::Nested(Box::new(from)), span), alias)
             }
-            Sp::Pivot { table, .. } | Sp::Unpivot { table, .. } => {
-                return Err(grow(|| self.factor(table, near))?.span.unsupported("PIVOT and UNPIVOT"));
-            }
+
             _ => return Err(near.unsupported("this kind of table")),
         };
         Ok(Factor { kind, alias: written.as_ref().map(alias), span })

@@ -8,7 +8,7 @@ use sqlparser::tokenizer::Token;
 
 use super::ast::*;
 use super::dialect::{PREFIX_PRECEDENCE, Spark, expected, last_span, next_span};
-use super::lex::is_word;
+use super::lex::{is_unit, is_word};
 use super::tokens::keyword;
 use super::types::{Cursor, data_type, interval_units};
 use crate::sql::error::{Fallible, Span};
@@ -21,15 +21,8 @@ const RESERVED: &[Keyword] = {
     &[AND, AS, DISTINCT, ELSE, FROM, GROUP, HAVING, JOIN, ON, OR, ORDER, THEN, UNION, WHEN, WHERE]
 };
 
-const INTERVAL_UNITS: [&str; 9] =
-    ["year", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond"];
-
 fn starts_query(token: &Token) -> bool {
     matches!(keyword(token), Keyword::SELECT | Keyword::WITH | Keyword::TABLE)
-}
-
-fn is_unit(token: &Token) -> bool {
-    INTERVAL_UNITS.iter().any(|unit| is_word(token, unit) || is_word(token, &format!("{unit}s")))
 }
 
 fn literal(value: Result<Value, String>, start: Span, parser: &Parser) -> Fallible<ExprKind> {
@@ -126,7 +119,7 @@ impl Spark {
             (Token::SingleQuotedString(_), _) => return Ok(ExprKind::Literal(parser.string()?.into())),
             (Token::Number(text, _), _) => (Value::parse_number(text), 1),
             (Token::Minus, Token::Number(text, _)) => (Value::parse_number(&format!("-{text}")), 2),
-            (Token::HexStringLiteral(digits), _) => (Value::parse_typed(&DataType::Binary, digits), 1),
+
             (Token::Minus, _) => return self.prefixed(Unary::Minus, PREFIX_PRECEDENCE, parser),
             (Token::Plus, _) => return self.prefixed(Unary::Plus, PREFIX_PRECEDENCE, parser),
             (Token::Tilde, _) => return self.prefixed(Unary::Complement, PREFIX_PRECEDENCE, parser),
@@ -162,9 +155,11 @@ impl Spark {
             return literal(value, start, parser);
         }
         if matches!(parser.nth(1), Token::SingleQuotedString(_))
-            && ["date", "timestamp", "timestamp_ltz", "timestamp_ntz"].iter().any(|word| parser.at(word))
+            && ["date", "time", "timestamp", "timestamp_ltz", "timestamp_ntz", "x"]
+                .iter()
+                .any(|word| parser.at(word))
         {
-            let data_type = data_type(parser)?;
+            let data_type = if parser.eat("x") { DataType::Binary } else { data_type(parser)? };
             let value = Value::parse_typed(&data_type, &parser.string()?);
             return literal(value, start, parser);
         }

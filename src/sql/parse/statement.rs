@@ -29,7 +29,7 @@ const STORAGE_CLAUSES: [(&str, Argument); 25] = [
     ("row format delimited", Argument::None),
     ("with serdeproperties", Argument::Brackets),
     ("with dbproperties", Argument::Brackets),
-("with schema", Argument::Name),
+    ("with schema", Argument::Name),
     ("fields terminated by", Argument::String),
     ("escaped by", Argument::String),
     ("collection items terminated by", Argument::String),
@@ -89,7 +89,8 @@ impl Spark {
         let replace = parser.eat("or replace");
         let temporary = parser.eat("temporary") || parser.eat("temp");
         parser.eat("external");
-        let kind = ["table", "view", "function", "database", "schema"].into_iter().find(|kind| parser.eat(kind));
+        let kind =
+            ["table", "view", "function", "database", "schema"].into_iter().find(|kind| parser.eat(kind));
         let kind = kind.ok_or_else(|| expected(parser, "TABLE, VIEW, FUNCTION or DATABASE"))?;
         let existing = match (parser.eat("if not exists"), replace) {
             (true, _) => Existing::Keep,

@@ -4,7 +4,7 @@
 use sqlparser::keywords::Keyword::{self, *};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use super::lex::{is_word, span_of, token_at};
+use super::lex::{is_unit, is_word, span_of, token_at};
 use crate::sql::error::Fallible;
 use crate::sql::limits::{MAX_NESTING, MAX_OPERATORS};
 
@@ -15,9 +15,9 @@ const KEYWORDS: &[Keyword] = &[
     ALL, AND, ANTI, AS, ASC, BETWEEN, BY, CASE, CLUSTER, CROSS, CUBE, CURRENT, DESC, DISTINCT, DISTRIBUTE, ELSE,
     END, ESCAPE, EXCEPT, FALSE, FILTER, FIRST, FOLLOWING, FROM, FULL, GROUP, GROUPING, HAVING, IGNORE, ILIKE,
     IN, INNER, INTERSECT, IS, JOIN, LAST, LATERAL, LEFT, LIKE, LIMIT, MINUS, NATURAL, NOT, NULL, NULLS, OFFSET,
-    ON, OR, ORDER, OUTER, OVER, PARTITION, PIVOT, PRECEDING, QUALIFY, RANGE, RECURSIVE, REGEXP, RESPECT, RIGHT,
-    RLIKE, ROLLUP, ROW, ROWS, SELECT, SEMI, SETS, SORT, TABLE, TABLESAMPLE, THEN, TRUE, UNBOUNDED, UNION,
-    UNKNOWN, UNPIVOT, USING, VALUES, VIEW, WHEN, WHERE, WINDOW, WITH, WITHIN,
+    ON, OR, ORDER, OUTER, OVER, PARTITION,  PRECEDING, QUALIFY, RANGE, RECURSIVE, REGEXP, RESPECT, RIGHT,
+    RLIKE, ROLLUP, ROW, ROWS, SELECT, SEMI, SETS, SORT, TABLE, THEN, TRUE, UNBOUNDED, UNION,
+    UNKNOWN, USING, VALUES, VIEW, WHEN, WHERE, WINDOW, WITH, WITHIN,
 ];
 
 /// A statement that is ready for sqlparser.
@@ -46,6 +46,11 @@ pub(super) fn prepare(mut tokens: Vec<TokenWithSpan>) -> Fallible<Prepared> {
         {
             word.keyword = NoKeyword;
         }
+    }
+    if let Some(clause) =
+        tokens.iter().find(|token| matches!(keyword(&token.token), PIVOT | TABLESAMPLE | UNPIVOT))
+    {
+        return Err(span_of(clause.span).unsupported(&clause.token.to_string().to_uppercase()));
     }
     let (nesting, operators) = measure(&tokens)?;
     let mut insertions = View(&tokens).insertions();
@@ -121,7 +126,7 @@ impl<'a> View<'a> {
     fn ends_operand(self, index: usize) -> bool {
         match self.token(index) {
             Token::Word(word) => matches!(word.keyword, NoKeyword | END | NULL | TRUE | FALSE),
-            Token::Number(..) | Token::SingleQuotedString(_) | Token::HexStringLiteral(_) => true,
+            Token::Number(..) | Token::SingleQuotedString(_) => true,
             token => matches!(token, Token::RParen | Token::RBracket),
         }
     }
@@ -145,8 +150,14 @@ impl<'a> View<'a> {
             GROUP if self.keyword(previous) == WITHIN => true,
             CLUSTER | DISTRIBUTE | GROUP | ORDER | PARTITION | SORT => self.keyword(next) == BY,
             FILTER => before_bracket && self.keyword(next + 1) == WHERE,
-            CUBE | ROLLUP => before_bracket || self.keyword(previous) == WITH,
-            PIVOT | TABLESAMPLE => before_bracket,
+            // Elsewhere they are read as calls, as sqlparser would stop at the `*` of `ROLLUP ((a + b) * 2)`.
+            CUBE | ROLLUP => self.keyword(previous) == WITH,
+            PIVOT | TABLESAMPLE | UNPIVOT => {
+                // In `t pivot (a, b)` it is an alias with column names.
+                let has_names = matches!(self.token(next + 2), Token::Comma | Token::RParen);
+                self.ends_operand(previous)
+                    && (before_bracket && !has_names || matches!(self.keyword(next), INCLUDE | EXCLUDE))
+            }
             VIEW => self.keyword(previous) == LATERAL,
             ROW => self.keyword(previous) == CURRENT,
             ROWS | RANGE => {
@@ -167,7 +178,9 @@ impl<'a> View<'a> {
 
     fn wants_operand(self, index: usize) -> bool {
         match self.token(index) {
-            Token::Word(word) => matches!(word.keyword, SELECT | WHERE | ON | BY | AND | OR | NOT | WHEN | THEN | ELSE),
+            Token::Word(word) => {
+                matches!(word.keyword, SELECT | WHERE | ON | BY | AND | OR | NOT | WHEN | THEN | ELSE)
+            }
             token => !matches!(token, Token::EOF | Token::LParen | Token::RParen | Token::Comma),
         }
     }
@@ -175,9 +188,7 @@ impl<'a> View<'a> {
     /// Tells `VALUES 1, 2` from a column called `values`.
     fn starts_row(self, index: usize) -> bool {
         match self.token(index) {
-            Token::LParen | Token::Number(..) | Token::SingleQuotedString(_) | Token::HexStringLiteral(_) => {
-                true
-            }
+            Token::LParen | Token::Number(..) | Token::SingleQuotedString(_) => true,
             Token::Minus => matches!(self.token(index + 1), Token::Number(..)),
             Token::Word(word) if KEYWORDS.contains(&word.keyword) => {
                 matches!(word.keyword, NULL | TRUE | FALSE | CASE)
@@ -245,12 +256,15 @@ impl<'a> View<'a> {
     }
 
     fn ends_row(self, start: usize, index: usize) -> bool {
-        match self.token(index) {
+        let token = self.token(index);
+        match token {
             Token::EOF | Token::Comma | Token::RParen => true,
             Token::Word(word) => match word.keyword {
                 VALUES => true,
                 AND | OR | NOT | IS | IN | LIKE | BETWEEN | WHEN | THEN | ELSE | END => false,
-                NoKeyword if is_word(self.token(start), "interval") => false,
+                _ if is_word(self.token(start), "interval") && (is_unit(token) || is_word(token, "to")) => {
+                    false
+                }
                 _ => self.ends_operand(index - 1),
             },
             _ => false,

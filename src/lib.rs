@@ -3,10 +3,14 @@
 // Generated code names this crate by its absolute path, here as anywhere else.
 extern crate self as treewright;
 
+#[cfg(feature = "interpret")]
+mod interpret;
 mod runtime;
 #[doc(hidden)]
 pub mod support;
 
+#[cfg(feature = "interpret")]
+pub use interpret::{CompiledPack, LoadError, LoadedPack, Loader, Term};
 pub use runtime::collections::{Id, IdSet, List, Map, Set, Str};
 pub use runtime::executor::{Batch, Budget, Executor, RuleStats, Run, Step, Stop};
 pub use runtime::facts::Facts;

@@ -18,6 +18,30 @@ pub use crate::runtime::walk::{
     Collect, Mapper, Transform, Visitor, Walk, children, map_children, map_fields,
 };
 
+pub use crate::__if_interpreting as if_interpreting;
+#[cfg(feature = "interpret")]
+pub use crate::interpret::reflect::{
+    AsHost, AsId, AsNode, AsVariant, Build, CompiledFunction, CompiledTree, CompiledType, Fields, Reflect,
+    Reflection,
+};
+#[cfg(feature = "interpret")]
+pub use crate::interpret::{CompiledPack, Value};
+
+/// Keeps items only if treewright has its `interpret` feature, which the macro's own crate cannot know.
+#[cfg(feature = "interpret")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_interpreting {
+    ($($items:tt)*) => { $($items)* };
+}
+
+#[cfg(not(feature = "interpret"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_interpreting {
+    ($($items:tt)*) => {};
+}
+
 /// What rule code that can fail returns.
 pub type Outcome<T> = Result<T, Fault>;
 

@@ -3,6 +3,7 @@
 //! [`Source::load`] reads and parses the files of a pack, and [`check`] turns a pack and the packs that it
 //! imports into one [`Program`](program::Program). The macro and the interpreter both start from that.
 
+pub mod agreement;
 mod check;
 mod diagnostic;
 mod interface;

@@ -80,6 +80,35 @@ impl Source {
         Self::load(Path::new(path), &mut |_| text.take().ok_or_else(|| io::ErrorKind::NotFound.into()))
     }
 
+    /// The files in the order that they have when their pack is compiled. If the root uses a file that uses
+    /// it in turn, as the parts of a pack do, the one of the two that uses more files is the real root.
+    #[must_use]
+    pub fn in_pack_order(mut self) -> Self {
+        let uses = |at: usize| -> Vec<usize> {
+            let (file, items) = &self.files[at];
+            let used = items.iter().filter(|item| matches!(item.kind, ast::ItemKind::UseFile));
+            let paths =
+                used.map(|item| normalize(&Path::new(&file.path).with_file_name("").join(&item.name.text)));
+            paths
+                .filter_map(|path| self.files.iter().position(|(file, _)| Path::new(&file.path) == path))
+                .collect()
+        };
+        let owner =
+            uses(0).into_iter().find(|owner| uses(*owner).contains(&0) && uses(*owner).len() > uses(0).len());
+        let (mut order, mut next) = (vec![owner.unwrap_or(0)], 0);
+        while let Some(&at) = order.get(next) {
+            next += 1;
+            for used in uses(at) {
+                if !order.contains(&used) {
+                    order.push(used);
+                }
+            }
+        }
+        let paths: Vec<String> = order.iter().map(|at| self.files[*at].0.path.clone()).collect();
+        self.files.sort_by_cached_key(|(file, _)| paths.iter().position(|path| *path == file.path));
+        self
+    }
+
     /// Every item of every file.
     pub fn items(&self) -> impl Iterator<Item = &ast::Item> {
         self.files.iter().flat_map(|(_, items)| items)

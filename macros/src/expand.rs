@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use treewright_codegen::{generate, hash, pack_path};
+use treewright_codegen::{generate, hash, pack_path, reflect};
 use treewright_dsl::program::Program;
 use treewright_dsl::{Diagnostics, Source, Unit, check, interface};
 
@@ -30,8 +30,8 @@ pub(crate) fn expand(invocation: &Invocation) -> TokenStream {
         })
     });
     let content = match &checked {
-        Ok(program) => [generate(program), export(invocation, program)],
-        Err(errors) => [report(invocation, errors), TokenStream::new()],
+        Ok(program) => vec![generate(program), reflect(program), export(invocation, program)],
+        Err(errors) => vec![report(invocation, errors)],
     };
     let Invocation { attributes, visibility, name, path, .. } = invocation;
     let doc = format!("The rule pack `{}`.", path.value());

@@ -3,6 +3,7 @@
 mod input;
 mod optimize;
 mod output;
+mod rules;
 mod run;
 
 use std::io;

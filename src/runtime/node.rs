@@ -21,6 +21,14 @@ pub trait Kind: Walk + Eq + Hash + Debug + 'static {
     /// A slot for each property of the tree.
     type Cache: Default;
 
+    /// Whether this one Rust type stands for many trees, as the interpreter's does.
+    const MANY_TREES: bool = false;
+
+    /// Which of those trees the variant belongs to.
+    fn tree(&self) -> usize {
+        0
+    }
+
     /// The variant's number among those of all trees in the program.
     fn number(&self) -> u32;
 }

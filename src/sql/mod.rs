@@ -10,10 +10,12 @@ pub use functions::{
 };
 pub use values::{Argument, Arithmetic, DataType, Datum, EvalError, IntervalUnit, StructField, Value};
 
+pub(crate) mod authoring;
 mod optimizer;
 mod primitives;
 mod table;
 
+pub use authoring::loader;
 pub use optimizer::Optimizer;
 use primitives::*;
 #[doc(hidden)]

@@ -12,7 +12,7 @@ use crate::source::Unit;
 use crate::syntax::ast::{self, FunctionForm, ItemKind, Name};
 
 /// Names that the language or the generated Rust gives a meaning of its own.
-const RESERVED: [&str; 6] = ["Some", "None", "Ok", "Err", "Self", "_"];
+const RESERVED: [&str; 7] = ["Some", "None", "Ok", "Err", "Self", "PACK", "_"];
 
 pub(super) struct Declared<'a> {
     pub(super) file: FileId,

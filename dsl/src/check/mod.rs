@@ -55,7 +55,8 @@ impl Checker {
             return known;
         }
         let imports = unit.imports.iter().map(|(path, import)| (path.clone(), self.pack(import))).collect();
-        self.program.packs.push(Pack { key: unit.key.clone(), imports, next_kind: 0 });
+        let files = (self.program.files.len()..).take(unit.source.files.len()).map(FileId).collect();
+        self.program.packs.push(Pack { key: unit.key.clone(), files, imports, next_kind: 0 });
         self.namespaces.push(Namespace::default());
 
         let items = self.declare_names(unit);

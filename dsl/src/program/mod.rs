@@ -123,6 +123,8 @@ impl Span {
 pub struct Pack {
     /// The key of its [`Unit`](crate::Unit).
     pub key: String,
+    /// Its files.
+    pub files: Vec<FileId>,
     /// The packs that it imports, each under its Rust path.
     pub imports: Vec<(String, PackId)>,
     /// The first kind number that neither its `pub` trees nor those of its imports use.

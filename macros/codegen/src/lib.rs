@@ -11,6 +11,7 @@ mod functions;
 mod gather;
 mod names;
 mod patterns;
+mod reflect;
 mod rules;
 mod walk;
 
@@ -21,6 +22,7 @@ use treewright_dsl::program::{
 };
 
 pub use names::{hash, pack_path};
+pub use reflect::reflect;
 
 /// The content of the module for the program's root pack.
 pub fn generate(program: &Program) -> TokenStream {

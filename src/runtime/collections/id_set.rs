@@ -205,6 +205,12 @@ impl<I: Id> IdSet<I> {
         self.0.window().1.iter().fold(0, |all, word| all | word)
     }
 
+    /// The same numbers, as ids of another type.
+    #[cfg(feature = "interpret")]
+    pub(crate) fn cast<J>(&self) -> IdSet<J> {
+        IdSet(self.0.clone(), PhantomData)
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn from_slice(ids: &[I]) -> Self {

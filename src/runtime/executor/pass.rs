@@ -37,6 +37,7 @@ pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T)
         schedule,
         scope: Scope::over(root),
         root_type: TypeId::of::<T>(),
+        root_tree: root.node().kind().tree(),
         mark: RUNS.fetch_add(1, Ordering::Relaxed) << BATCH_BITS,
         stop: Stop::Done,
         halted: false,
@@ -74,6 +75,7 @@ struct State<'s> {
     schedule: &'s Schedule,
     scope: Scope,
     root_type: TypeId,
+    root_tree: usize,
     mark: u64,
     stop: Stop,
     halted: bool,
@@ -184,7 +186,7 @@ impl Pass<'_, '_> {
         let new = match (batch.to_fixpoint, batch.order) {
             (false, Order::TopDown) => self.once_top_down(node),
             (false, Order::BottomUp) => self.once_bottom_up(node),
-            (true, Order::TopDown) if self.is_root_type::<T>() => self.settle_top_down(node),
+            (true, Order::TopDown) if self.is_root_type(node) => self.settle_top_down(node),
             (true, _) => self.settle_bottom_up(node),
         };
         if self.bit != 0 && (batch.to_fixpoint || new.is_none()) {
@@ -196,8 +198,9 @@ impl Pass<'_, '_> {
     }
 
     #[inline]
-    fn is_root_type<T: Tree>(&self) -> bool {
+    fn is_root_type<T: Tree>(&self, node: &T) -> bool {
         TypeId::of::<T>() == self.state.root_type
+            && (!T::Kind::MANY_TREES || node.node().kind().tree() == self.state.root_tree)
     }
 
     fn once_top_down<T: Tree>(&mut self, node: &T) -> Option<T> {
@@ -370,7 +373,7 @@ impl Mapper for Children<'_, '_, '_> {
     #[inline]
     fn node<T: Tree>(&mut self, node: &T) -> Option<T> {
         self.seen += 1;
-        if !self.root_type_too && self.pass.is_root_type::<T>() {
+        if !self.root_type_too && self.pass.is_root_type(node) {
             return None;
         }
         if let Some(trace) = &mut self.pass.state.trace {

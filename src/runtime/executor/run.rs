@@ -147,6 +147,29 @@ impl<T> Run<T> {
         self.stats().map(|(name, stats)| (name, stats.firings)).filter(|(_, firings)| *firings > 0)
     }
 
+    /// The same run, with each tree converted.
+    #[cfg(feature = "interpret")]
+    pub(crate) fn map<U>(self, convert: impl Fn(T) -> U) -> Run<U> {
+        let Self { tree, stop, inference_cut_short, steps, schedule, firings, attempts } = self;
+        let steps = steps.into_iter().map(|Step { batch, iteration, rule, path, before, after }| Step {
+            batch,
+            iteration,
+            rule,
+            path,
+            before: convert(before),
+            after: convert(after),
+        });
+        Run {
+            steps: steps.collect(),
+            tree: convert(tree),
+            stop,
+            inference_cut_short,
+            schedule,
+            firings,
+            attempts,
+        }
+    }
+
     /// What each rule of the executor did.
     pub fn stats(&self) -> impl Iterator<Item = (&str, RuleStats)> {
         self.schedule.counters.iter().enumerate().map(|(counter, name)| {

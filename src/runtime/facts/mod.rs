@@ -111,6 +111,24 @@ impl<T, I> Facts<T, I> {
     }
 }
 
+#[cfg(feature = "interpret")]
+impl<T, I: Id> Facts<T, I> {
+    /// The same set in another representation, unless a fact has none there.
+    pub(crate) fn convert<U, J: Id>(&self, convert: impl Fn(&T) -> Option<U>) -> Option<Facts<U, J>> {
+        let Some(known) = &self.0 else { return Some(Facts(None)) };
+        let id = |id: I| J::from_number(id.number());
+        let entries = known
+            .entries
+            .iter()
+            .map(|old| Some(Entry { fact: convert(&old.fact)?, signature: old.signature }));
+        let members = known.members.iter().map(|old| {
+            Some(Member { id: id(old.id), representative: id(old.representative), atom: convert(&old.atom)? })
+        });
+        let (entries, members) = (entries.collect::<Option<_>>()?, members.collect::<Option<_>>()?);
+        Some(Facts(Some(Arc::new(Known { entries, members, ids: known.ids.cast() }))))
+    }
+}
+
 impl<T, I> Clone for Facts<T, I> {
     fn clone(&self) -> Self {
         Self(self.0.clone())

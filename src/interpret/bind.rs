@@ -1,0 +1,111 @@
+//! Ties the declarations of a checked program to compiled trees and functions, by name.
+
+use treewright_dsl::agreement::{eager_source, layout, signature};
+use treewright_dsl::program::{FunctionKind, Header, Program, Shape, TypeDef};
+use treewright_dsl::{Diagnostic, Diagnostics};
+
+use super::reflect::{CompiledFunction, CompiledTree, Reflection};
+
+/// What is compiled of a program.
+#[derive(Clone)]
+pub(super) struct Bindings {
+    /// By pack, the compiled one that it is. Its rules need no interpreting.
+    pub(super) packs: Vec<Option<&'static Reflection>>,
+    /// By type.
+    pub(super) trees: Vec<Option<&'static CompiledTree>>,
+    /// By function.
+    pub(super) functions: Vec<Option<&'static CompiledFunction>>,
+}
+
+/// Binds each pack that is one of `known`. A root pack that is none, but declares the types of one as that
+/// does, is a copy of it: it works on the same nodes and calls the same externs.
+pub(super) fn bind(program: &mut Program, known: &[&'static Reflection]) -> Result<Bindings, Diagnostics> {
+    let packs: Vec<Option<&Reflection>> =
+        program.packs.iter().map(|pack| known.iter().copied().find(|known| known.key == pack.key)).collect();
+    let lookalike = known.iter().copied().find(|known| has_trees_of(program, known));
+    let edited = lookalike.and_then(|original| differing_type(program, original));
+    let original = lookalike.filter(|_| edited.is_none());
+    let host = |header: &Header| packs[header.pack.0].or(original.filter(|_| header.pack == program.root()));
+
+    let types = program.types.iter().map(|TypeDef { header, .. }| {
+        host(header)?.types.iter().find(|compiled| compiled.name == header.name)
+    });
+    let types: Vec<_> = types.collect();
+    let same_properties = original.is_some_and(|original| original.eager_source == eager_source(program));
+    let functions = program.functions.iter().map(|function| {
+        let header = &function.header;
+        let usable = match function.kind {
+            FunctionKind::EagerProperty => same_properties || packs[header.pack.0].is_some(),
+            kind => kind == FunctionKind::Extern,
+        };
+        let compiled =
+            host(header).filter(|_| usable)?.functions.iter().find(|known| known.name == header.name);
+        compiled.filter(|compiled| compiled.signature == signature(program, function))
+    });
+    let functions: Vec<_> = functions.collect();
+    let trees: Vec<_> = types.iter().map(|compiled| (*compiled)?.tree.as_ref()).collect();
+
+    let extern_types = program
+        .types
+        .iter()
+        .zip(&types)
+        .filter(|(ty, compiled)| ty.shape == Shape::Extern && compiled.is_none());
+    let extern_functions = program
+        .functions
+        .iter()
+        .zip(&functions)
+        .filter(|(function, compiled)| function.kind == FunctionKind::Extern && compiled.is_none());
+    let mut unbound =
+        extern_types.map(|(ty, _)| &ty.header).chain(extern_functions.map(|(function, _)| &function.header));
+    if let Some(header) = unbound.next() {
+        return Err(Diagnostics(vec![match edited {
+            Some(edited) => error(program, edited, "differs from the compiled type of that name", REBUILD),
+            None => error(program, header, "is `extern`, and this program has no Rust for it", COMPILE),
+        }]));
+    }
+    let mixed = program.types.iter().zip(&trees).find(|(ty, compiled)| {
+        let mut fields = ty.variants.iter().flat_map(|variant| &variant.fields);
+        ty.shape == Shape::Tree
+            && compiled.is_none()
+            && fields.any(|field| program.holds(&field.ty, |held| trees[held.0].is_some()))
+    });
+    if let Some((tree, _)) = mixed {
+        let cause = "holds nodes of a compiled tree, which a tree of a loaded file cannot";
+        return Err(Diagnostics(vec![error(program, &tree.header, cause, COMPILE)]));
+    }
+
+    for (definition, compiled) in program.types.iter_mut().zip(&trees) {
+        definition.first_kind = compiled.map_or(definition.first_kind, |compiled| compiled.first_kind);
+    }
+    Ok(Bindings { packs, trees, functions })
+}
+
+const REBUILD: &str = "the pack's `extern` items work on the compiled types, so compile it again";
+const COMPILE: &str = "compile the pack with `rules!`; its examples then run under `cargo test`";
+
+fn error(program: &Program, header: &Header, cause: &str, help: &str) -> Diagnostic {
+    let error = program.error(header.name_span, format!("`{}` {cause}", header.name));
+    Diagnostic { help: Some(help.to_owned()), ..error }
+}
+
+fn own_type<'p>(program: &'p Program, name: &str) -> Option<&'p TypeDef> {
+    program.types.iter().find(|own| own.header.pack == program.root() && own.header.name == name)
+}
+
+/// Whether the root pack imports what a compiled pack does, and has trees of the same names.
+fn has_trees_of(program: &Program, compiled: &Reflection) -> bool {
+    let imports = &program[program.root()].imports;
+    let imported = |key: &str| imports.iter().any(|(_, import)| program[*import].key == key);
+    let mut trees = compiled.types.iter().filter(|ty| ty.tree.is_some()).peekable();
+    trees.peek().is_some()
+        && trees.all(|tree| own_type(program, tree.name).is_some())
+        && compiled.imports.iter().all(|(_, import)| imported(import.reflection.key))
+}
+
+fn differing_type<'p>(program: &'p Program, compiled: &Reflection) -> Option<&'p Header> {
+    compiled.types.iter().find_map(|compiled| {
+        own_type(program, compiled.name)
+            .filter(|own| layout(program, own) != compiled.layout)
+            .map(|own| &own.header)
+    })
+}

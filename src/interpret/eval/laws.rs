@@ -1,0 +1,158 @@
+//! The entries of an `inference`, as the theory that closes the runtime's sets of facts.
+
+use std::borrow::Cow;
+
+use treewright_dsl::program::{Conclusion, Inference, InferenceId, Law, Pattern};
+
+use super::probe::Progress;
+use super::{Attempt, Env, Frame, Search, Then};
+use crate::interpret::machine::named;
+use crate::interpret::value::Value;
+use crate::runtime::facts::{Derived, Premises, Theory};
+use crate::runtime::fault::descend;
+use crate::{Fault, IdSet};
+
+/// An entry of an inference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LawId {
+    pub(crate) inference: InferenceId,
+    pub(crate) index: usize,
+}
+
+/// What a law concludes from some facts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Concluded {
+    Fact(Value),
+    Equivalence(Value, Value),
+    /// The first fact implies the second.
+    Subsumes,
+}
+
+pub(in crate::interpret) struct Laws<'a> {
+    env: Env<'a>,
+    inference: &'a Inference,
+}
+
+impl<'a> Laws<'a> {
+    pub(in crate::interpret) fn new(env: Env<'a>, id: InferenceId) -> Self {
+        Self { env, inference: &env.machine.program[id] }
+    }
+
+    /// All that a law concludes with each of these facts in the premise at its position.
+    pub(in crate::interpret) fn apply(&self, law: &Law, facts: &[Value]) -> Attempt<Vec<Concluded>> {
+        Frame::probed(self.env, &law.locals, &[], |frame| {
+            let mut all = Vec::new();
+            frame.all(&law.premises, facts, &mut |frame| frame.conclude(law, &mut |one| all.push(one)))?;
+            Ok(all)
+        })
+    }
+
+    /// The conclusion of the first of the `wanted` laws that applies to two facts.
+    fn first(&self, wanted: fn(&Conclusion) -> bool, facts: [&Value; 2]) -> Result<Option<Concluded>, Fault> {
+        descend(&self.inference.header.name, || {
+            let (facts, mut found) = (facts.map(Value::clone), None);
+            for law in self.inference.laws.iter().filter(|law| wanted(&law.conclusion)) {
+                let mut frame = Frame::new(self.env, &law.locals);
+                if frame.all(&law.premises, &facts, &mut |frame| {
+                    frame.conclude(law, &mut |one| found = Some(one))
+                })? {
+                    break;
+                }
+            }
+            Ok(found)
+        })
+    }
+
+    fn infer(
+        &self,
+        law: &Law,
+        premises: &Premises<'_, Value>,
+        derived: &mut Derived<Value>,
+    ) -> Result<(), Fault> {
+        let others =
+            if law.premises.len() > 2 { Cow::Owned(premises.all()) } else { Cow::Borrowed(premises.related) };
+        let mut frame = Frame::new(self.env, &law.locals);
+        for place in 0..law.premises.len() {
+            let candidates = |at| if at == place { std::slice::from_ref(&premises.new) } else { &others[..] };
+            frame.premises(&law.premises, 0, &candidates, &mut |frame| {
+                frame.conclude(law, &mut |concluded| match concluded {
+                    Concluded::Fact(fact) => derived.facts.push(fact),
+                    Concluded::Equivalence(left, right) => derived.equivalences.push((left, right)),
+                    Concluded::Subsumes => {}
+                })
+            })?;
+        }
+        Ok(())
+    }
+}
+
+impl Theory<Value> for Laws<'_> {
+    type Id = u32;
+
+    fn has_ids(&self) -> bool {
+        self.inference.by.is_some()
+    }
+
+    fn ids<'f>(&self, fact: &'f Value) -> Result<Cow<'f, IdSet<u32>>, Fault> {
+        let Some(by) = self.inference.by else { return Ok(Cow::default()) };
+        Ok(Cow::Owned(self.env.call(by, vec![fact.clone()])?.ids()?.clone()))
+    }
+
+    fn map_parts(&self, fact: &Value, replace: &mut dyn FnMut(&Value) -> Option<Value>) -> Option<Value> {
+        let tree = named(&self.inference.fact);
+        let offer = &mut |id, part: &Value| Ok(if id == tree { replace(part) } else { None });
+        self.env.machine.map_fields(tree, fact, tree, offer).ok().flatten()
+    }
+
+    fn derive(&self, premises: &Premises<'_, Value>, derived: &mut Derived<Value>) -> Result<(), Fault> {
+        let mut laws = self.inference.laws.iter().filter(|law| infers(&law.conclusion));
+        descend(&self.inference.header.name, || laws.try_for_each(|law| self.infer(law, premises, derived)))
+    }
+
+    fn subsumes(&self, strong: &Value, weak: &Value) -> Result<bool, Fault> {
+        Ok(self.first(|conclusion| matches!(conclusion, Conclusion::Subsumes), [strong, weak])?.is_some())
+    }
+
+    fn equivalence(&self, left: &Value, right: &Value) -> Result<Option<Value>, Fault> {
+        let found = self.first(|conclusion| matches!(conclusion, Conclusion::Spelling(_)), [left, right])?;
+        Ok(if let Some(Concluded::Fact(fact)) = found { Some(fact) } else { None })
+    }
+}
+
+/// Whether this is the conclusion of an `infer`, which holds for every way to pass its clauses.
+fn infers(conclusion: &Conclusion) -> bool {
+    matches!(conclusion, Conclusion::Fact(_) | Conclusion::Equivalence(..))
+}
+
+impl<'a> Frame<'a> {
+    /// Matches each premise from `at` on against each of its candidates.
+    fn premises<'v>(
+        &mut self,
+        premises: &[Pattern],
+        at: usize,
+        candidates: &dyn Fn(usize) -> &'v [&'v Value],
+        then: Then<'_, 'a>,
+    ) -> Search {
+        let Some(premise) = premises.get(at) else { return then(self) };
+        for fact in candidates(at) {
+            self.pattern(premise, fact, &mut |frame| frame.premises(premises, at + 1, candidates, then))?;
+        }
+        Ok(false)
+    }
+
+    /// Goes through the clauses of a law whose premises have matched.
+    fn conclude(&mut self, law: &Law, found: &mut dyn FnMut(Concluded)) -> Search {
+        self.pass(Progress::Pattern, &mut |frame| {
+            frame.clauses(&law.clauses, &mut |frame| {
+                found(match &law.conclusion {
+                    Conclusion::Fact(fact) | Conclusion::Spelling(fact) => Concluded::Fact(frame.eval(fact)?),
+                    Conclusion::Equivalence(left, right) => {
+                        Concluded::Equivalence(frame.eval(left)?, frame.eval(right)?)
+                    }
+                    Conclusion::Subsumes => Concluded::Subsumes,
+                });
+                Ok(!infers(&law.conclusion))
+            })
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! A loaded pack piece by piece, for the tools that try one rule, law or function on values of their own.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use treewright_dsl::program::{
+    ContextId, Expr, FunctionId, InferenceId, Law, Program, RuleId, Span, Type, TypeId,
+};
+use treewright_dsl::{Diagnostic, Diagnostics, File};
+
+use super::eval::{Env, Frame, Laws};
+use super::machine::Machine;
+use super::notation::{Mistake, Printer, Reader};
+use super::value::mistyped;
+use super::{Attempt, Concluded, LawId, LoadError, LoadedPack, Value};
+use crate::runtime::context::Scope;
+use crate::{Facts, Fault, IdSet, Tree};
+
+impl LoadedPack {
+    pub(crate) fn program(&self) -> &Program {
+        &self.0.program
+    }
+
+    /// The rules in the files that a command acts on.
+    pub(crate) fn named_rules(&self) -> Vec<RuleId> {
+        let named =
+            RuleId::all(self.program()).filter(|(_, rule)| self.0.named.contains(&rule.header.span.file));
+        named.map(|(id, _)| id).collect()
+    }
+
+    /// The laws in the files that a command acts on.
+    pub(crate) fn named_laws(&self) -> Vec<LawId> {
+        let all = InferenceId::all(self.program()).flat_map(|(inference, declared)| {
+            (0..declared.laws.len()).map(move |index| LawId { inference, index })
+        });
+        all.filter(|id| self.0.named.contains(&self.law(*id).header.span.file)).collect()
+    }
+
+    pub(crate) fn law(&self, id: LawId) -> &Law {
+        &self.program()[id.inference].laws[id.index]
+    }
+
+    /// The tree that is the Rust type `T`.
+    pub(crate) fn tree_of<T: Tree>(&self) -> Option<TypeId> {
+        let is_it = |tree: &Option<&super::reflect::CompiledTree>| {
+            tree.is_some_and(|tree| (tree.adapter.rust_type)() == std::any::TypeId::of::<T>())
+        };
+        self.0.bindings.trees.iter().position(is_it).map(TypeId)
+    }
+
+    /// A node, an enum or a record.
+    pub(crate) fn construct(&self, id: TypeId, variant: usize, fields: Vec<Value>) -> Result<Value, Fault> {
+        self.0.construct(id, variant, fields)
+    }
+
+    /// `None`, or the empty collection.
+    pub(crate) fn empty(&self, ty: &Type) -> Value {
+        self.0.empty(ty)
+    }
+
+    /// A list, a set, an option, or a map of pairs.
+    pub(crate) fn collection(&self, ty: &Type, items: Vec<Value>) -> Result<Value, Fault> {
+        self.0.collection(ty, items)
+    }
+
+    /// The value of an expression without variables.
+    pub(crate) fn constant(&self, expr: &Expr) -> Result<Value, Fault> {
+        self.0.constant(expr)
+    }
+
+    pub(crate) fn call(&self, id: FunctionId, arguments: Vec<Value>) -> Result<Value, Fault> {
+        Env::new(&self.0).call(id, arguments)
+    }
+
+    pub(crate) fn context_root(&self, id: ContextId) -> Result<Value, Fault> {
+        let context = &self.program()[id];
+        Frame::new(Env::new(&self.0), &context.locals).eval(context.root.as_ref().ok_or_else(mistyped)?)
+    }
+
+    /// A context's value for the children of a node, from its value at the node.
+    pub(crate) fn context_below(&self, id: ContextId, node: &Value, current: &Value) -> Result<Value, Fault> {
+        let (context, current) = (&self.program()[id], [(id, current.clone())]);
+        let mut frame = Frame::new(Env::new(&self.0), &context.locals).with_contexts(&current);
+        frame.arms(&context.arms, node)?.ok_or_else(mistyped)
+    }
+
+    /// Tries a rule on a node. The result may equal the node.
+    pub(crate) fn attempt(
+        &self,
+        id: RuleId,
+        node: &Value,
+        contexts: &[(ContextId, Value)],
+        scope: &Scope,
+    ) -> Attempt<Option<Value>> {
+        let (rule, env) = (&self.program()[id], Env::new(&self.0).with_scope(scope));
+        Frame::probed(env, &rule.locals, contexts, |frame| frame.arms(&rule.arms, node))
+    }
+
+    /// Tries a law with each fact in the premise at its position.
+    pub(crate) fn apply_law(&self, id: LawId, facts: &[Value]) -> Attempt<Vec<Concluded>> {
+        Laws::new(Env::new(&self.0), id.inference).apply(self.law(id), facts)
+    }
+
+    /// All that a set of facts says about some ids.
+    pub(crate) fn spell(
+        &self,
+        id: InferenceId,
+        facts: &Value,
+        ids: &IdSet<u32>,
+    ) -> Result<Vec<Value>, Fault> {
+        Ok(facts.facts()?.spell(&Laws::new(Env::new(&self.0), id), ids, &Facts::default())?.to_vec())
+    }
+
+    /// The same pack, in which the guard or the operand of `&&` at this place is always true.
+    pub(crate) fn without_guard(&self, guard: Span) -> Self {
+        let mut machine = Machine::new(self.0.program.clone(), self.0.bindings.clone(), self.0.named.clone());
+        machine.dropped_guard = Some(guard);
+        // Compiled rules would keep their guards.
+        machine.bindings.packs.fill(None);
+        Self(Arc::new(machine))
+    }
+
+    /// A value in term notation.
+    pub(crate) fn show(&self, ty: &Type, value: &Value) -> String {
+        Printer { program: self.program(), special: &|_, _| None }.show(ty, value)
+    }
+
+    /// A node of this tree, from term notation.
+    pub(crate) fn read_term(&self, tree: TypeId, text: &str) -> Result<Value, LoadError> {
+        self.read(text, |reader| reader.only(&[tree]))
+    }
+
+    pub(super) fn read<T>(
+        &self,
+        text: &str,
+        read: impl FnOnce(&mut Reader<'_>) -> Result<T, Box<Mistake>>,
+    ) -> Result<T, LoadError> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        read(&mut Reader::new(&self.0, text))
+            .map_err(|mistake| term_error(text, mistake.range, mistake.message, mistake.help))
+    }
+}
+
+pub(super) fn term_error(
+    text: &str,
+    range: Range<usize>,
+    message: String,
+    help: Option<String>,
+) -> LoadError {
+    let error = Diagnostic::error(&File::new("<term>", text), range, message);
+    LoadError(Diagnostics(vec![Diagnostic { help, ..error }]))
+}

@@ -1,0 +1,90 @@
+//! Runs a checked program without compiling it, on the same nodes and under the same executor as generated
+//! code. Nothing here knows SQL.
+
+mod bind;
+mod eval;
+mod inspect;
+mod load;
+mod machine;
+mod notation;
+pub(crate) mod reflect;
+mod schedule;
+mod term;
+mod value;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use eval::{Attempt, Concluded, LawId, Reach};
+pub(crate) use load::Checked;
+pub use load::{CompiledPack, LoadError, Loader};
+use machine::Machine;
+pub(crate) use reflect::Fields;
+pub use term::Term;
+use treewright_dsl::program::{BatchId, Header, RuleId, Shape, TypeId};
+pub use value::Value;
+
+use crate::{Batch, Executor, Rule};
+
+/// Rule files that were loaded at run time, by a [`Loader`]. Cloning it copies a pointer.
+///
+/// Its rules can stand in any batch, beside compiled ones.
+///
+/// ```
+/// let pack = treewright::Loader::new().load_text(
+///     "algebra.rules",
+///     "tree Expr { Num(value: Int), Var(name: Str), Add(left: Expr, right: Expr) commutative }
+///      rule add_zero { Add(x, Num(0)) => x }",
+/// )?;
+/// let run = pack.executor().run(&pack.term(r#"Add(Num(0), Var("x"))"#)?);
+/// assert_eq!(run.tree.to_string(), r#"Var("x")"#);
+/// # Ok::<(), treewright::LoadError>(())
+/// ```
+#[derive(Clone)]
+pub struct LoadedPack(Arc<Machine>);
+
+impl LoadedPack {
+    /// The rule of this name that the files declare.
+    pub fn rule(&self, name: &str) -> Option<Rule> {
+        RuleId::all(self.program())
+            .find(|(_, rule)| self.declares(&rule.header, name))
+            .map(|(id, _)| self.rule_at(id))
+    }
+
+    /// The batch of this name that the files declare.
+    pub fn batch(&self, name: &str) -> Option<Batch> {
+        let found = BatchId::all(self.program()).find(|(_, batch)| self.declares(&batch.header, name));
+        found.map(|(id, _)| self.batch_at(id))
+    }
+
+    /// The pipeline of this name that the files declare.
+    pub fn pipeline(&self, name: &str) -> Option<Executor> {
+        let found = self.program().pipelines.iter().find(|pipeline| self.declares(&pipeline.header, name));
+        found.map(|pipeline| self.stages(&pipeline.stages))
+    }
+
+    /// Reads a node of a tree that has no Rust type. It is written as in a rule: `Add(Num(0), Var("x"))`.
+    pub fn term(&self, text: &str) -> Result<Term, LoadError> {
+        let program = self.program();
+        let loaded = TypeId::all(program)
+            .filter(|(id, ty)| ty.shape == Shape::Tree && self.0.bindings.trees[id.0].is_none());
+        let mut trees: Vec<TypeId> = loaded.map(|(id, _)| id).collect();
+        trees.sort_by_key(|tree| !self.owns(&program[*tree].header));
+        self.read(text, |reader| reader.only(&trees).map(|node| node.as_tree().cloned()))?
+            .ok_or_else(|| inspect::term_error(text, 0..0, value::mistyped().to_string(), None))
+    }
+
+    fn owns(&self, header: &Header) -> bool {
+        header.pack == self.program().root()
+    }
+
+    fn declares(&self, header: &Header, name: &str) -> bool {
+        self.owns(header) && header.name == name
+    }
+}
+
+impl fmt::Debug for LoadedPack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.0.named.iter().map(|file| &self.program()[*file].path)).finish()
+    }
+}

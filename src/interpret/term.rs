@@ -1,0 +1,176 @@
+//! The one node type behind every tree that a loaded file declares.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use treewright_dsl::program::{Program, Type, TypeId};
+
+use super::notation::Printer;
+use super::reflect::Fields;
+use super::value::Value;
+use crate::runtime::grow;
+use crate::runtime::node::{Kind, Node};
+use crate::runtime::walk::{Mapper, Visitor, Walk};
+use crate::{List, Tree};
+
+/// A node of a tree that is declared in a loaded rule file, and so has no Rust type of its own.
+///
+/// [`LoadedPack::term`](super::LoadedPack::term) reads one, and it prints the same way: `Add(Num(0), Var("x"))`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Term(Node<TermKind>);
+
+#[derive(Clone)]
+pub struct TermKind {
+    program: Arc<Program>,
+    tree: TypeId,
+    variant: usize,
+    fields: List<Value>,
+}
+
+impl Term {
+    pub(super) fn build(program: &Arc<Program>, tree: TypeId, variant: usize, fields: List<Value>) -> Self {
+        Self::new(TermKind { program: program.clone(), tree, variant, fields })
+    }
+
+    /// The name of the node's variant.
+    pub fn name(&self) -> &str {
+        let kind = self.0.kind();
+        &kind.program[kind.tree].variants[kind.variant].name
+    }
+
+    /// The node on one line, with `_` for each node below it.
+    pub fn label(&self) -> String {
+        let own = |_: &Type, value: &Value| match value.as_tree::<Self>() {
+            Some(node) if !node.ptr_eq(self) => Some("_".to_owned()),
+            _ => None,
+        };
+        self.print(&own)
+    }
+
+    /// Whether the node is of this tree of this program.
+    pub(super) fn is_of(&self, program: &Arc<Program>, tree: TypeId) -> bool {
+        Arc::ptr_eq(&self.0.kind().program, program) && self.0.kind().tree == tree
+    }
+
+    fn print(&self, special: &dyn Fn(&Type, &Value) -> Option<String>) -> String {
+        let kind = self.0.kind();
+        Printer { program: &kind.program, special }.show(&Type::Named(kind.tree), &Value::tree(self.clone()))
+    }
+}
+
+impl Tree for Term {
+    type Kind = TermKind;
+
+    fn node(&self) -> &Node<TermKind> {
+        &self.0
+    }
+
+    fn new(kind: TermKind) -> Self {
+        Self(Node::new(kind))
+    }
+}
+
+impl Fields for Term {
+    fn variant(&self) -> usize {
+        self.0.kind().variant
+    }
+
+    fn field(&self, at: usize) -> Option<Value> {
+        self.0.kind().fields.get(at).cloned()
+    }
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.print(&|_, _| None))
+    }
+}
+
+impl fmt::Debug for Term {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Kind for TermKind {
+    type Cache = ();
+    const MANY_TREES: bool = true;
+
+    fn number(&self) -> u32 {
+        self.program[self.tree].first_kind + self.variant as u32
+    }
+
+    fn tree(&self) -> usize {
+        self.tree.0
+    }
+}
+
+impl PartialEq for TermKind {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.program, &other.program)
+            && (self.tree, self.variant, &self.fields) == (other.tree, other.variant, &other.fields)
+    }
+}
+
+impl Eq for TermKind {}
+
+impl Hash for TermKind {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.tree, self.variant, &self.fields).hash(state);
+    }
+}
+
+impl fmt::Debug for TermKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Term::new(self.clone()).fmt(f)
+    }
+}
+
+impl Walk for TermKind {
+    fn visit<'a>(&'a self, visitor: &mut impl Visitor<'a>) {
+        self.fields.iter().for_each(|field| visit(field, visitor));
+    }
+
+    fn map(&self, mapper: &mut impl Mapper) -> Option<Self> {
+        let fields = self.fields.map_items(|field| map(field, mapper))?;
+        Some(Self { program: self.program.clone(), fields, ..*self })
+    }
+}
+
+fn visit<'a>(value: &'a Value, visitor: &mut impl Visitor<'a>) {
+    match value {
+        Value::Node(_) => value.as_tree::<Term>().into_iter().for_each(|node| visitor.node(node)),
+        Value::Id(id) => visitor.id(*id),
+        Value::Ids(ids) => visitor.ids(ids),
+        Value::Variant(_, parts) | Value::Tuple(parts) | Value::List(parts) => {
+            grow(|| parts.iter().for_each(|part| visit(part, visitor)));
+        }
+        Value::Option(Some(inner)) => visit(inner, visitor),
+        Value::Set(items) => items.iter().for_each(|item| visit(item, visitor)),
+        Value::Map(entries) => {
+            entries.iter().flat_map(|(key, item)| [key, item]).for_each(|part| visit(part, visitor));
+        }
+        _ => {}
+    }
+}
+
+fn map(value: &Value, mapper: &mut impl Mapper) -> Option<Value> {
+    let mut each = |parts: &List<Value>| grow(|| parts.map_items(|part| map(part, mapper)));
+    Some(match value {
+        Value::Node(_) => Value::tree(mapper.node(value.as_tree::<Term>()?)?),
+        Value::Id(id) => Value::Id(mapper.id(*id)?),
+        Value::Ids(ids) => Value::Ids(Rc::new(mapper.ids(ids)?)),
+        Value::Variant(variant, fields) => Value::Variant(*variant, each(fields)?),
+        Value::Tuple(parts) => Value::Tuple(each(parts)?),
+        Value::List(items) => Value::List(each(items)?),
+        Value::Option(Some(inner)) => Value::option(Some(map(inner, mapper)?)),
+        Value::Set(_) => Value::Set(each(&value.elements().ok()?)?.iter().cloned().collect()),
+        Value::Map(_) => {
+            let pairs = each(&value.elements().ok()?)?;
+            Value::Map(pairs.iter().filter_map(|pair| pair.field(0).zip(pair.field(1))).collect())
+        }
+        _ => return None,
+    })
+}

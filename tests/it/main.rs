@@ -4,3 +4,4 @@ mod analyze;
 mod analyze_errors;
 mod evaluate;
 mod functions;
+mod run;

@@ -4,7 +4,9 @@ use super::machine::{Evaluated, Machine, Scope};
 use crate::runtime::grow;
 use crate::sql::functions::look_up;
 use crate::sql::values::like;
-use crate::sql::{Arithmetic, Comparison, Datum, EvalError, Expr, ExprKind, Field, Plan, Value, rules};
+use crate::sql::{
+    Arithmetic, Comparison, DataType, Datum, EvalError, Expr, ExprKind, Field, Plan, Value, rules,
+};
 
 impl Machine<'_> {
     pub fn value(&self, expr: &Expr, scope: &Scope) -> Evaluated<Value> {
@@ -61,9 +63,9 @@ impl Machine<'_> {
             ExprKind::Multiply { left, right } => arithmetic(Arithmetic::Multiply, left, right),
             ExprKind::Divide { left, right } => arithmetic(Arithmetic::Divide, left, right),
             ExprKind::Negate { operand } => value(operand)?.negate().map(Value::into_datum),
-            ExprKind::Cast { operand, data_type } => value(operand)?.cast(data_type).map(Value::into_datum),
+            ExprKind::Cast { operand, data_type } => self.cast(&value(operand)?, data_type, Value::cast),
             ExprKind::TryCast { operand, data_type } => {
-                value(operand)?.try_cast(data_type).map(Value::into_datum)
+                self.cast(&value(operand)?, data_type, Value::try_cast)
             }
             ExprKind::Case { branches, otherwise } => {
                 for branch in branches {
@@ -97,6 +99,18 @@ impl Machine<'_> {
                 self.in_subquery(&self.exprs(operands, scope)?, columns, plan, scope)
             }
         }
+    }
+
+    fn cast(
+        &self,
+        operand: &Value,
+        to: &DataType,
+        convert: fn(&Value, &DataType) -> Evaluated<Value>,
+    ) -> Evaluated<Datum> {
+        if self.evaluator.is_none() && *to == DataType::String && text_varies_with_java(operand) {
+            return Err(EvalError::unsupported("the digits of so large a number as a constant"));
+        }
+        convert(operand, to).map(Value::into_datum)
     }
 
     /// `AND`, in which false is decisive, or `OR`, in which true is.
@@ -139,6 +153,13 @@ impl Machine<'_> {
         });
         self.connect(true, matches)
     }
+}
+
+/// Before version 19, Java writes surplus digits of many numbers that are too large to have a fraction.
+fn text_varies_with_java(value: &Value) -> bool {
+    let bits =
+        if *value.data_type() == DataType::Float { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
+    matches!(value.datum(), Datum::Float(number) if number.is_finite() && number.abs() >= (1u64 << bits) as f64)
 }
 
 fn truth(datum: &Datum) -> Option<bool> {

@@ -54,7 +54,8 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     })
     .total(),
     scalar("next_day", Fixed(&[Date, Text], &Date), next_day).never_null(),
-    scalar("months_between", Optional(2, &[Timestamp, Timestamp, Boolean], &Double), months_between).total(),
+    scalar("months_between", Optional(2, &[Timestamp, Timestamp, Boolean], &Double), months_between)
+        .never_null(),
     scalar("trunc", Fixed(&[Date, Text], &Date), |c| match truncate_date(c[0].int()?, c[1].str()?) {
         Some(days) if is_quarter(c[1].str()?) => date(days),
         days => Ok(days.map(wrapped).into()),

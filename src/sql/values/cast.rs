@@ -66,6 +66,12 @@ fn scalar(datum: &Datum, from: &DataType, to: &DataType) -> Result<Option<Datum>
     Ok(match (datum, from) {
         (&Datum::Boolean(truth), _) => from_exact(Exact::new(i64::from(truth), 0), to),
         (&Datum::Float(number), _) => from_float(number, to),
+        // Spark takes a decimal too long for 64 bits to the smaller integers by way of a double.
+        (&Datum::Decimal(digits), &DataType::Decimal(19.., scale))
+            if to.is_integral() && *to != DataType::BigInt =>
+        {
+            from_float(Exact::new(digits, scale).to_float(&DataType::Double), to)
+        }
         (&Datum::Decimal(digits), _) => {
             match (from_exact(Exact::new(digits, from.scale()), to), to.units()) {
                 // Spark keeps the fraction, which no literal of the type could hold.

@@ -10,7 +10,7 @@ use crate::sql::{Col, CteId, ExprKind, Item, Plan, PlanKind};
 use crate::{Str, Tree};
 
 /// The label of a column that has no better one.
-const UNNAMED: &str = "col";
+pub(super) const UNNAMED: &str = "col";
 
 /// The printed names of a plan's columns and common table expressions.
 ///

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::sql::print::identifier::folded;
-use crate::sql::print::labels::for_each_definition;
+use crate::sql::print::labels::{UNNAMED, for_each_definition};
 use crate::sql::{Plan, PlanKind};
 use crate::{Str, Tree};
 
@@ -78,10 +78,19 @@ impl Names {
     pub(super) fn columns<'a>(&mut self, wishes: impl IntoIterator<Item = &'a str>) -> Vec<Str> {
         let mut own = Namespace::default();
         let name = |wish| {
-            let name = own.take(wish, Some(&self.aliases));
+            let name = own.take(shortened(wish), Some(&self.aliases));
             self.columns.reserve(&name);
             name
         };
         wishes.into_iter().map(name).collect()
+    }
+}
+
+/// Spark names a computed column after its expression. Of `sum(a + 1)`, `sum` is enough.
+fn shortened(label: &str) -> &str {
+    match label.split_once('(') {
+        Some(("", _)) => UNNAMED,
+        Some((function, _)) => function,
+        None => label,
     }
 }

@@ -1,7 +1,13 @@
 //! The integration tests, in one binary so that they are linked once.
+#![cfg(feature = "cli")]
 
 mod analyze;
 mod analyze_errors;
+mod cli;
+mod equivalence;
 mod evaluate;
 mod functions;
+mod generate;
+mod print;
 mod run;
+mod validate;

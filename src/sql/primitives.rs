@@ -2,7 +2,8 @@
 
 use super::rules::{TypeClass, type_of};
 use super::values::{self, Argument, Arithmetic};
-use super::{DataType, Expr, ExprKind, Value};
+use super::{DataType, Datum, Expr, ExprKind, Field, Function, FunctionKind, Table, TableColumn, Value};
+use crate::Str;
 pub(super) use values::cast_is_lossless;
 
 pub(super) fn class_of(data_type: &DataType) -> TypeClass {
@@ -86,4 +87,109 @@ pub(super) fn operation_can_raise(operation: &Expr) -> bool {
 
 pub(super) fn value_type(value: &Value) -> DataType {
     value.data_type().clone()
+}
+
+pub(super) fn boolean(truth: bool) -> Value {
+    truth.into()
+}
+
+pub(super) fn integer(number: i64) -> Option<Value> {
+    i32::try_from(number).ok().map(Value::from)
+}
+
+pub(super) fn text(string: &str) -> Value {
+    string.into()
+}
+
+pub(super) fn null_of(data_type: &DataType) -> Value {
+    Value::null(data_type.clone())
+}
+
+pub(super) fn is_null(value: &Value) -> bool {
+    value.is_null()
+}
+
+pub(super) fn as_bool(value: &Value) -> Option<bool> {
+    value.as_bool()
+}
+
+pub(super) fn as_int(value: &Value) -> Option<i64> {
+    value.as_i64()
+}
+
+pub(super) fn compare_values(left: &Value, right: &Value) -> Option<i64> {
+    left.compare(right).map(|order| order as i64)
+}
+
+pub(super) fn stepped(value: &Value, steps: i64) -> Option<Value> {
+    let (least, most) = match value.data_type() {
+        DataType::Date => DataType::Int.integral_range(),
+        instant if instant.is_timestamp() => DataType::BigInt.integral_range(),
+        other => other.integral_range(),
+    }?;
+    let Datum::Int(number) = value.datum() else { return None };
+    let number = number.checked_add(steps).filter(|number| (least..=most).contains(number))?;
+    Some(Value::new(value.data_type().clone(), Datum::Int(number)))
+}
+
+pub(super) fn evaluate(constant: &Expr) -> Option<Value> {
+    super::evaluate_constant(constant).ok()
+}
+
+pub(super) fn call(name: &str, args: &[Expr]) -> Option<Expr> {
+    let function = Function::builtin(name)
+        .filter(|function| function.kind() == FunctionKind::Scalar && function.is_deterministic())?;
+    let signature = function.resolve(&arguments(args)).ok()?;
+    signature
+        .parameters
+        .iter()
+        .eq(args.iter().map(type_of))
+        .then(|| Expr::Call(function, args, signature.result))
+}
+
+pub(super) fn is_builtin(function: &Function, name: &str) -> bool {
+    function.name() == name && Function::builtin(name).as_ref() == Some(function)
+}
+
+pub(super) fn propagates_null(function: &Function) -> bool {
+    function.propagates_null()
+}
+
+pub(super) fn operation_adds_no_null(operation: &Expr) -> bool {
+    match operation.kind() {
+        ExprKind::Cast { operand, data_type } => !values::cast_can_give_null(type_of(operand), data_type),
+        ExprKind::Call { function, args, .. } => function.never_null(&arguments(args)),
+        _ => false,
+    }
+}
+
+pub(super) fn ignores_duplicates(function: &Function) -> bool {
+    function.ignores_duplicates()
+}
+
+pub(super) fn depends_on_order(function: &Function) -> bool {
+    function.depends_on_order()
+}
+
+pub(super) fn value_on_empty(function: &Function, data_type: &DataType) -> Value {
+    function.value_on_empty(data_type)
+}
+
+pub(super) fn like_pieces(pattern: &Value, escape: &str) -> Option<crate::List<Str>> {
+    Some(values::like_pieces(pattern.as_str()?, escape.chars().next()?)?.into_iter().map(Str::from).collect())
+}
+
+pub(super) fn table_field(table: &Table, column: &TableColumn) -> Field {
+    match declaration(table, column) {
+        Some(declared) => Field::new(column.col, declared.data_type.clone(), declared.name.clone()),
+        None => Field::new(column.col, DataType::Unknown, ""),
+    }
+}
+
+pub(super) fn is_not_null(table: &Table, column: &TableColumn) -> bool {
+    declaration(table, column).is_some_and(|declared| declared.not_null)
+}
+
+fn declaration<'a>(table: &'a Table, column: &TableColumn) -> Option<&'a super::ColumnDef> {
+    table.columns().get(usize::try_from(column.index).ok()?)
 }

@@ -51,6 +51,8 @@ fn operators() {
         ("SELECT k FROM l ORDER BY k DESC NULLS FIRST LIMIT 2 OFFSET 1", "2, 1"),
         ("SELECT p, e FROM n LATERAL VIEW posexplode(s.b) t AS p, e", "0 2, 1 3"),
         ("SELECT s.a, e FROM n LATERAL VIEW OUTER explode(slice(s.b, 1, 0)) t AS e", "1 -"),
+        ("SELECT explode(array(s, NULL).A) FROM n", "1, -"),
+        ("SELECT explode(array(s)['a']) FROM n", "1"),
         ("SELECT (SELECT count(*) FROM l WHERE l.k = r.k) FROM r", "2, 0, 0"),
         ("SELECT v FROM l WHERE k NOT IN (SELECT k FROM r)", ""),
         ("SELECT v FROM l WHERE k NOT IN (SELECT k FROM r WHERE k > 5)", "10, 11, 20, 0"),

@@ -187,9 +187,6 @@ fn at(items: &[Datum], index: i64) -> Option<Datum> {
 fn field(operand: &Datum, index: i64) -> Evaluated<Datum> {
     match operand {
         Datum::Null => Ok(Datum::Null),
-        Datum::Array(structs) => {
-            structs.iter().map(|each| field(each, index)).collect::<Evaluated<_>>().map(Datum::Array)
-        }
         _ => at(operand.items()?, index).ok_or_else(EvalError::ill_typed),
     }
 }

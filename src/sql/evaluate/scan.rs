@@ -73,7 +73,7 @@ fn visible(value: &Datum, paths: &[&[Step]]) -> Datum {
         return value.clone();
     }
     let part = |part: &Datum, key: &Datum| {
-        let onward: Vec<&[Step]> = paths.iter().filter_map(|path| follow(path, value, key)).collect();
+        let onward: Vec<&[Step]> = paths.iter().filter_map(|path| follow(path, key)).collect();
         if onward.is_empty() { Datum::Null } else { visible(part, &onward) }
     };
     let by_position =
@@ -88,11 +88,9 @@ fn visible(value: &Datum, paths: &[&[Step]]) -> Datum {
     }
 }
 
-/// What is left of a path inside the part of `container` at `key`, if the path enters that part.
-fn follow<'a>(path: &'a [Step], container: &Datum, key: &Datum) -> Option<&'a [Step]> {
+/// What is left of a path inside the part at `key`, if the path enters that part.
+fn follow<'a>(path: &'a [Step], key: &Datum) -> Option<&'a [Step]> {
     match path.split_first()? {
-        // A field of an array is that field of every element.
-        (Step::Field(_), _) if matches!(container, Datum::Array(_)) => Some(path),
         (Step::Field(index), rest) => (*key == Datum::Int(*index)).then_some(rest),
         (Step::Item(wanted), rest) => {
             wanted.as_ref().is_none_or(|wanted| wanted.compare(key).is_eq()).then_some(rest)

@@ -33,6 +33,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     .total()
     .sees_nulls()
     .always_non_null(),
+    scalar("[]", Custom(field_of_each_types), field_of_each).written(super::Syntax::Subscript).total(),
     scalar("size", Custom(size_types), size).also(&["cardinality"]).total(),
     scalar("array_size", Custom(|args| expect(args, &[array(args)?], Int)), size).total(),
     scalar("element_at", Custom(element_at_types), |c| element_at(c)?.ok_or_else(|| out_of_bounds(c)))
@@ -245,6 +246,27 @@ fn struct_types(args: &[Argument]) -> Resolved {
         Ok(StructField::new(name, args[position + 1].data_type().clone()))
     });
     unchanged(args, DataType::Struct(Arc::new(fields.collect::<Result<_, _>>()?)))
+}
+
+/// The position and type of a field of the structs in an array.
+fn element_field<'a>(array: &'a DataType, name: &Datum) -> Option<(usize, &'a DataType)> {
+    let fields = array.element()?.fields()?;
+    let position = fields.iter().position(|field| name.str() == Ok(&field.name))?;
+    Some((position, &fields[position].data_type))
+}
+
+fn field_of_each_types(args: &[Argument]) -> Resolved {
+    let [array, _] = exactly(args)?;
+    let field = constant(args, 1).and_then(|name| element_field(array, name));
+    let (_, field) = field.ok_or("needs an array of structs and the name of a field")?;
+    unchanged(args, DataType::array(field.clone()))
+}
+
+fn field_of_each(call: &Call) -> Outcome {
+    let (position, _) = element_field(call.type_of(0), &call[1]).ok_or_else(EvalError::ill_typed)?;
+    let field =
+        |element: &Datum| element.items().ok().and_then(|fields| fields.get(position)).cloned().into();
+    Ok(Datum::Array(call[0].items()?.iter().map(field).collect()))
 }
 
 fn size_types(args: &[Argument]) -> Resolved {

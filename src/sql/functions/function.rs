@@ -46,6 +46,8 @@ pub enum Syntax {
     Prefix,
     /// `name(DAY, b, c)`, where the first argument is the string `'DAY'`.
     UnitFirst,
+    /// `a[b]`
+    Subscript,
 }
 
 type Implementation = dyn Fn(&[Value]) -> Result<Value, EvalError> + Send + Sync;

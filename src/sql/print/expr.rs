@@ -261,6 +261,10 @@ fn write_call(out: &mut impl Output, function: &Function, args: &[Expr], distinc
             out.text(function.name());
             write_operand(out, operand, Precedence::Atom);
         }
+        (Syntax::Subscript, [operand, key @ ..]) => {
+            write_operand(out, operand, Precedence::Atom);
+            write_enclosed(out, "[", key, "]");
+        }
         (Syntax::UnitFirst, [unit, rest @ ..])
             if let ExprKind::Literal { value } = unit.kind()
                 && let Some(unit) = value.as_str() =>

@@ -148,7 +148,15 @@ fn a_constant_reads_no_column_table_or_clock() {
     let constant = |sql| evaluate_constant(&catalog.expression(catalog.table("l").unwrap(), sql).unwrap());
     assert_eq!(constant("length('ab') + 1L"), Ok(Value::from(3i64)));
     assert_eq!(constant("1 / 0").unwrap_err().class(), "DIVIDE_BY_ZERO");
-    for sql in ["k", "rand()", "current_date()", "(SELECT max(k) FROM r)", "md5('a')", "string(2e23)"] {
+    for sql in [
+        "k",
+        "rand()",
+        "current_date()",
+        "(SELECT max(k) FROM r)",
+        "md5('a')",
+        "string(2e23)",
+        "CAST(map(1.1, 1, 1.2, 2) AS MAP<INT, INT>)",
+    ] {
         assert!(constant(sql).unwrap_err().is_inconclusive(), "{sql}");
     }
 }

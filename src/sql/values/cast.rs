@@ -1,5 +1,7 @@
 //! Converts a value from one type to another.
 
+use rustc_hash::FxHashSet;
+
 use super::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
 use super::decimal::{Exact, Rounding, split_sign};
 use super::{DataType, Datum, EvalError, IntervalUnit, Value, checked_integer, interval, text};
@@ -50,7 +52,14 @@ fn nested(datum: &Datum, from: &DataType, to: &DataType, on_failure: OnFailure) 
             let entries = datum.entries()?.iter().map(|(key, value)| {
                 Ok((cast(key, &from.0, &to.0, OnFailure::Raise)?, cast(value, &from.1, &to.1, on_failure)?))
             });
-            entries.collect::<Result<_, _>>().map(Datum::Map)
+            let entries = entries.collect::<Result<Vec<_>, EvalError>>()?;
+            // Spark does not check the new keys, and so can make a map that no literal could.
+            let mut seen = FxHashSet::default();
+            let valid = |key: &Datum| !key.is_null() && *key != Datum::Float(-0.0);
+            if !entries.iter().all(|(key, _)| valid(key) && seen.insert(key.grouping_key())) {
+                return Err(EvalError::unsupported("a cast that gives a map an invalid or repeated key"));
+            }
+            Ok(Datum::Map(entries.into()))
         }
         _ => {
             let types = from.paired_parts(to).ok_or_else(EvalError::ill_typed)?;

@@ -42,6 +42,18 @@ macro_rules! __if_interpreting {
     ($($items:tt)*) => {};
 }
 
+/// Runs the examples of a compiled pack's rule or law, and panics if one fails.
+#[cfg(feature = "interpret")]
+pub fn assert_examples(pack: &'static CompiledPack, name: &str) {
+    #[cfg(not(feature = "sql"))]
+    let notation = &crate::interpret::Terms;
+    #[cfg(feature = "sql")]
+    let notation = &crate::sql::authoring::Sql;
+    let failures =
+        pack.load().map_or_else(|error| vec![error.to_string()], |pack| pack.failures_of(name, notation));
+    assert!(failures.is_empty(), "\n{}\n", failures.join("\n\n"));
+}
+
 /// What rule code that can fail returns.
 pub type Outcome<T> = Result<T, Fault>;
 

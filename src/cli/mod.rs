@@ -3,8 +3,10 @@
 mod input;
 mod optimize;
 mod output;
+mod rewrite;
 mod rules;
 mod run;
+mod test;
 
 use std::io;
 use std::process::ExitCode;
@@ -32,6 +34,8 @@ struct Cli {
 enum Command {
     Optimize(optimize::Args),
     Run(run::Args),
+    Rewrite(rewrite::Args),
+    Test(test::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(treewright completions bash)")]
     Completions {
@@ -47,6 +51,8 @@ pub fn main() -> ExitCode {
     let written = match command {
         Command::Optimize(args) => optimize::run(&args, &mut console),
         Command::Run(args) => run::run(&args, &mut console),
+        Command::Rewrite(args) => rewrite::run(&args, &mut console),
+        Command::Test(args) => test::run(&args, &mut console),
         Command::Completions { shell } => completions(shell, &mut console),
     };
     console.finish(written)

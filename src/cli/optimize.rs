@@ -8,6 +8,8 @@ use serde_json::{Map, Value as Json, json};
 
 use super::input::{Failure, Inputs, Mode};
 use super::output::{Console, Report};
+use super::rules::{Rules, WhyNot};
+use crate::interpret::Value;
 use crate::sql::{Optimizer, Plan, Query};
 use crate::{Run, Stop};
 
@@ -23,6 +25,12 @@ Examples:
 pub(super) struct Args {
     #[command(flatten)]
     inputs: Inputs,
+
+    #[command(flatten)]
+    rules: Rules,
+
+    #[command(flatten)]
+    why_not: WhyNot,
 
     /// What to print for each query
     #[arg(long, value_enum, default_value_t)]
@@ -45,16 +53,24 @@ enum Format {
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
-    let optimizer = Optimizer::new();
+    let (optimizer, packs) = match args.rules.optimizer() {
+        Ok(loaded) => loaded,
+        Err(report) => return console.print(report),
+    };
+    let question = args.why_not.question(&packs);
     // Threads would disturb each other's timing.
     let mode = Mode { json: args.format == Format::Json, parallel: args.repeat.is_none() };
     args.inputs.for_each_query(mode, console, |source, query, report| {
         let outcome = optimize(&optimizer, query, args.repeat.unwrap_or(1), report)?;
-        warn_if_unfinished(source, &outcome.run, report);
+        check_finished(source, &outcome.run, report)?;
         match args.format {
             Format::Text => outcome.write_text(source, args.repeat, report),
             Format::Sql => report.line(outcome.run.tree.to_sql() + ";"),
             Format::Json => report.line(outcome.to_json(source)?),
+        }
+        if let Some(question) = &question {
+            let answer = question.answer(optimizer.executor(), &Value::tree(query.analyze()?.plan));
+            report.section(args.format == Format::Text, "== Why not ==", answer);
         }
         Ok(())
     })
@@ -90,15 +106,19 @@ fn optimize(
     Ok(Outcome { time: median, ..outcome })
 }
 
-pub(super) fn warn_if_unfinished(source: &str, run: &Run<Plan>, report: &mut Report) {
-    if !matches!(run.stop, Stop::Done) {
-        report.warning(format_args!("{source}: the optimizer stopped early: {}", run.stop));
+/// A rule that failed is an error. A run that only stopped early has a correct plan, and gets a warning.
+pub(super) fn check_finished(source: &str, run: &Run<Plan>, report: &mut Report) -> Result<(), Failure> {
+    match run.stop {
+        Stop::Done => {}
+        Stop::Failed { .. } => return Err(format!("{source}: {}", run.stop).into()),
+        _ => report.warning(format_args!("{source}: the optimizer stopped early: {}", run.stop)),
     }
     if run.inference_cut_short {
         report.warning(format_args!(
             "{source}: inference ran out of its budget; the plan is correct, but may lack some filters"
         ));
     }
+    Ok(())
 }
 
 impl Outcome {

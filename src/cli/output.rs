@@ -41,6 +41,16 @@ impl Report {
         self.styled(HEADING, text);
     }
 
+    /// Adds an explanation: under a heading among text, or on standard error beside output that a program reads.
+    pub(super) fn section(&mut self, among_text: bool, heading: &str, text: impl Display) {
+        if among_text {
+            self.heading(heading);
+            self.line(text);
+        } else {
+            self.entries.push(Entry::Diagnostic(HEADING, "note", text.to_string()));
+        }
+    }
+
     /// Adds a warning to standard error.
     pub(super) fn warning(&mut self, message: impl Display) {
         self.entries.push(Entry::Diagnostic(WARNING, "warning", message.to_string()));

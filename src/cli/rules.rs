@@ -1,8 +1,16 @@
-//! The options that bring in rule files and switch rules.
+//! The options that bring in rule files, switch rules, and ask about them.
 
 use std::path::PathBuf;
 
-use crate::{Loader, sql};
+use clap::error::ErrorKind;
+use treewright_dsl::nearest;
+use treewright_dsl::program::RuleId;
+
+use super::output::Report;
+use crate::interpret::{Notation, Value};
+use crate::sql::authoring::Sql;
+use crate::sql::{self, Optimizer, Plan};
+use crate::{Executor, LoadError, LoadedPack, Loader};
 
 /// The packs that rule files may import, besides the standard one.
 #[derive(clap::Args)]
@@ -20,5 +28,118 @@ fn path_and_place(text: &str) -> Result<(String, PathBuf), &'static str> {
 impl Packs {
     pub(super) fn loader(&self) -> Loader {
         self.packs.iter().fold(sql::loader(), |loader, (path, place)| loader.pack_from(path, place))
+    }
+}
+
+/// Which rules run.
+#[derive(clap::Args)]
+pub(super) struct Switches {
+    /// Leave out this rule; repeat it, or list several with commas
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    disable: Vec<String>,
+
+    /// Run only this rule; repeat it, or list several with commas
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    only: Vec<String>,
+}
+
+impl Switches {
+    /// Exits if a name is none of the executor's rules.
+    pub(super) fn apply(&self, executor: Executor) -> Executor {
+        let known: Vec<&str> =
+            executor.batches().flat_map(|batch| batch.rules()).map(|rule| rule.name()).collect();
+        if let Some(name) = self.disable.iter().chain(&self.only).find(|name| !known.contains(&name.as_str()))
+        {
+            unknown_rule(name, known);
+        }
+        let listed = |names: &[String], name: &str| names.iter().any(|listed| listed == name);
+        executor.retain_rules(|rule| {
+            !listed(&self.disable, rule.name()) && (self.only.is_empty() || listed(&self.only, rule.name()))
+        })
+    }
+}
+
+fn unknown_rule<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> ! {
+    let hint = nearest(name, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+    clap::Error::raw(ErrorKind::InvalidValue, format!("there is no rule `{name}`{hint}\n")).exit()
+}
+
+/// The optimizer's rules.
+#[derive(clap::Args)]
+pub(super) struct Rules {
+    /// Add the rules of this file to the standard ones; repeat it for more files
+    #[arg(long = "rules", value_name = "FILE.rules")]
+    files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    switches: Switches,
+
+    #[command(flatten)]
+    packs: Packs,
+}
+
+impl Rules {
+    /// The optimizer and the packs that were loaded for it, or a report of what is wrong with them.
+    pub(super) fn optimizer(&self) -> Result<(Optimizer, Vec<LoadedPack>), Report> {
+        let packs = all_loaded(self.packs.loader().load_all(&self.files))?;
+        if let Some(pack) = packs.iter().find(|pack| pack.tree_of::<Plan>().is_none()) {
+            let mut report = Report::default();
+            report.error(format_args!(
+                "{} is not about SQL plans: add `use treewright::sql`, or try it with `treewright rewrite`",
+                pack.path()
+            ));
+            return Err(report);
+        }
+        let optimizer = packs.iter().fold(Optimizer::new(), Optimizer::with_rules);
+        Ok((self.switches.apply(optimizer.executor().clone()).into(), packs))
+    }
+}
+
+/// The packs, or a report of all their errors.
+pub(super) fn all_loaded(packs: Vec<Result<LoadedPack, LoadError>>) -> Result<Vec<LoadedPack>, Report> {
+    let mut report = Report::default();
+    packs.iter().filter_map(|pack| pack.as_ref().err()).for_each(|error| report_errors(error, &mut report));
+    packs.into_iter().collect::<Result<_, _>>().map_err(|_| report)
+}
+
+pub(super) fn report_errors(error: &LoadError, report: &mut Report) {
+    error.messages().for_each(|message| report.error(message));
+}
+
+/// A question about one rule.
+#[derive(clap::Args)]
+pub(super) struct WhyNot {
+    /// Show where this rule came closest to firing, and what stopped it
+    #[arg(long = "why-not", value_name = "RULE")]
+    rule: Option<String>,
+}
+
+/// The rule that `--why-not` names.
+pub(super) struct Question(LoadedPack, RuleId);
+
+impl WhyNot {
+    /// Looks in the last pack first, and in the standard one if there is none. Exits if no rule has the name.
+    pub(super) fn question(&self, packs: &[LoadedPack]) -> Option<Question> {
+        let name = self.rule.as_ref()?;
+        let standard = packs.is_empty().then(|| sql::rules::PACK.load().ok()).flatten();
+        let rules = || {
+            packs
+                .iter()
+                .chain(&standard)
+                .flat_map(|pack| RuleId::all(pack.program()).map(move |(id, rule)| (pack, id, &rule.header)))
+        };
+        match rules()
+            .filter(|(.., header)| header.name == *name)
+            .max_by_key(|(pack, _, header)| pack.owns(header))
+        {
+            Some((pack, id, _)) => Some(Question(pack.clone(), id)),
+            None => unknown_rule(name, rules().map(|(.., header)| &*header.name)),
+        }
+    }
+}
+
+impl Question {
+    pub(super) fn answer(&self, executor: &Executor, input: &Value) -> String {
+        self.0.why_not(self.1, executor, input, Sql.abridge(&self.0, input))
     }
 }

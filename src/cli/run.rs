@@ -6,9 +6,10 @@ use clap::ValueEnum;
 use serde_json::{Value as Json, json};
 
 use super::input::{Inputs, Mode};
-use super::optimize::warn_if_unfinished;
+use super::optimize::check_finished;
 use super::output::{Console, Report};
-use crate::sql::{DataType, Datum, Evaluator, Field, Optimizer, PlanKind, Rows, Value};
+use super::rules::Rules;
+use crate::sql::{DataType, Datum, Evaluator, Field, PlanKind, Rows, Value};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,6 +22,9 @@ Examples:
 pub(super) struct Args {
     #[command(flatten)]
     inputs: Inputs,
+
+    #[command(flatten)]
+    rules: Rules,
 
     /// What to print for each query
     #[arg(long, value_enum, default_value_t)]
@@ -45,7 +49,10 @@ enum Format {
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
-    let optimizer = (!args.no_optimize).then(Optimizer::new);
+    let optimizer = match args.rules.optimizer() {
+        Ok((optimizer, _)) => (!args.no_optimize).then_some(optimizer),
+        Err(report) => return console.print(report),
+    };
     let mode = Mode { json: args.format == Format::Json, parallel: true };
     args.inputs.for_each_query(mode, console, |source, query, report| {
         let analysis = query.analyze()?;
@@ -53,7 +60,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
         let mut plan = analysis.plan;
         if let Some(optimizer) = &optimizer {
             let run = optimizer.optimize(&plan);
-            warn_if_unfinished(source, &run, report);
+            check_finished(source, &run, report)?;
             plan = run.tree;
         }
         let PlanKind::Query { columns, .. } = plan.kind() else {

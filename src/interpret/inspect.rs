@@ -127,7 +127,7 @@ impl LoadedPack {
 
     /// A node of this tree, from term notation.
     pub(crate) fn read_term(&self, tree: TypeId, text: &str) -> Result<Value, LoadError> {
-        self.read(text, |reader| reader.only(&[tree]))
+        self.read(text, |reader| reader.only(&[tree])).map(|(_, node)| node)
     }
 
     pub(super) fn read<T>(

@@ -61,6 +61,19 @@ impl fmt::Debug for CompiledPack {
 #[derive(Clone, Debug)]
 pub struct LoadError(pub(crate) Diagnostics);
 
+impl LoadError {
+    /// The [`headline`] of each mistake.
+    pub(crate) fn messages(&self) -> impl Iterator<Item = String> {
+        self.0.0.iter().map(headline)
+    }
+}
+
+/// An error as it is printed, but for the word "error".
+pub(crate) fn headline(error: &Diagnostic) -> String {
+    let text = error.to_string();
+    text.strip_prefix("error: ").unwrap_or(&text).to_owned()
+}
+
 impl From<Diagnostics> for LoadError {
     fn from(errors: Diagnostics) -> Self {
         Self(errors)
@@ -155,7 +168,7 @@ impl Loader {
             });
             // A syntax error hides which files belong together, and each of them runs into it.
             let error = checked.as_ref().err().map(|error| {
-                let mut lines: Vec<String> = error.0.0.iter().map(Diagnostic::to_string).collect();
+                let mut lines: Vec<String> = error.messages().collect();
                 lines.sort();
                 lines
             });

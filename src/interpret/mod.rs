@@ -3,6 +3,7 @@
 
 mod bind;
 mod eval;
+mod examples;
 mod inspect;
 mod load;
 mod machine;
@@ -11,18 +12,21 @@ pub(crate) mod reflect;
 mod schedule;
 mod term;
 mod value;
+mod why_not;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use eval::{Attempt, Concluded, LawId, Reach};
-pub(crate) use load::Checked;
+pub(crate) use examples::{Notation, Terms, Trial};
+pub(crate) use load::{Checked, headline};
 pub use load::{CompiledPack, LoadError, Loader};
 use machine::Machine;
 pub(crate) use reflect::Fields;
 pub use term::Term;
 use treewright_dsl::program::{BatchId, Header, RuleId, Shape, TypeId};
 pub use value::Value;
+pub(crate) use why_not::Abridge;
 
 use crate::{Batch, Executor, Rule};
 
@@ -65,16 +69,37 @@ impl LoadedPack {
 
     /// Reads a node of a tree that has no Rust type. It is written as in a rule: `Add(Num(0), Var("x"))`.
     pub fn term(&self, text: &str) -> Result<Term, LoadError> {
-        let program = self.program();
-        let loaded = TypeId::all(program)
-            .filter(|(id, ty)| ty.shape == Shape::Tree && self.0.bindings.trees[id.0].is_none());
-        let mut trees: Vec<TypeId> = loaded.map(|(id, _)| id).collect();
-        trees.sort_by_key(|tree| !self.owns(&program[*tree].header));
-        self.read(text, |reader| reader.only(&trees).map(|node| node.as_tree().cloned()))?
+        let (_, node) = self.read(text, |reader| reader.only(&self.loaded_trees()))?;
+        node.as_tree()
+            .cloned()
             .ok_or_else(|| inspect::term_error(text, 0..0, value::mistyped().to_string(), None))
     }
 
-    fn owns(&self, header: &Header) -> bool {
+    /// The trees that have no Rust type, the pack's own first.
+    pub(crate) fn loaded_trees(&self) -> Vec<TypeId> {
+        let mut trees: Vec<TypeId> =
+            self.trees().filter(|tree| self.0.bindings.trees[tree.0].is_none()).collect();
+        trees.sort_by_key(|tree| !self.owns(&self.program()[*tree].header));
+        trees
+    }
+
+    /// All trees, this one first.
+    fn trees_from(&self, first: TypeId) -> Vec<TypeId> {
+        [first].into_iter().chain(self.trees()).collect()
+    }
+
+    fn trees(&self) -> impl Iterator<Item = TypeId> {
+        TypeId::all(self.program()).filter(|(_, ty)| ty.shape == Shape::Tree).map(|(id, _)| id)
+    }
+
+    /// The path of the root file.
+    pub(crate) fn path(&self) -> &str {
+        let program = self.program();
+        program[program.root()].files.first().map_or("", |file| &program[*file].path)
+    }
+
+    /// Whether an item is the pack's own, and not imported.
+    pub(crate) fn owns(&self, header: &Header) -> bool {
         header.pack == self.program().root()
     }
 

@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The whole text as a node. Its tree is the first of `trees` that has the variant.
-    pub(super) fn only(&mut self, trees: &[TypeId]) -> Read<Value> {
+    pub(super) fn only(&mut self, trees: &[TypeId]) -> Read<(TypeId, Value)> {
         let (program, word) = (&self.machine.program, &self.text[self.peek()]);
         let fits = |tree: &&TypeId| {
             let definition = &program[**tree];
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
             return self.mistake("the rule file has no tree".to_owned());
         };
         let node = self.value(&Type::Named(*tree))?;
-        self.expect("").map(|()| node)
+        self.expect("").map(|()| (*tree, node))
     }
 
     /// The whole text as nodes with commas between them.

@@ -49,7 +49,7 @@ impl LoadedPack {
         })
     }
 
-    fn info(&self, id: RuleId) -> RuleInfo {
+    pub(super) fn info(&self, id: RuleId) -> RuleInfo {
         let (program, rule) = (self.program(), &self.program()[id]);
         let (file, (roots, needs)) = (&program[rule.header.span.file], program.rule_kinds(id));
         RuleInfo {
@@ -63,7 +63,7 @@ impl LoadedPack {
         }
     }
 
-    fn adapt(
+    pub(super) fn adapt(
         &self,
         id: RuleId,
         info: RuleInfo,
@@ -152,20 +152,26 @@ impl LoadedPack {
     /// What the pack runs by itself: its last pipeline. If it has none, its batches in order, and then
     /// the rules that are in no batch, to a fixed point.
     pub fn executor(&self) -> Executor {
-        match self.program().pipelines.iter().rfind(|pipeline| self.owns(&pipeline.header)) {
-            Some(pipeline) => self.stages(&pipeline.stages),
-            None => {
-                let batches = self.outer_batches().into_iter().map(|batch| self.batch_at(batch));
-                self.add_loose_rules(batches.fold(Executor::new(), Executor::then), LOOSE_RULES)
-            }
-        }
+        self.last_pipeline().unwrap_or_else(|| self.extend(Executor::new(), LOOSE_RULES))
     }
 
-    /// Adds the pack to an executor. A batch joins the one of its name, or else runs at the end. The rules
-    /// that are in no batch join the batch `home`, but those that read a context get a pass at the end.
+    /// Adds the pack to an executor.
+    ///
+    /// A batch joins the executor's of the same name. The others run at the end, or the pack's last pipeline
+    /// does if it has one. The rules that are in no batch join the batch named `home`, but those that read a
+    /// context get a pass of their own.
     pub fn extend(&self, executor: Executor, home: &str) -> Executor {
         let batches = self.outer_batches().into_iter().map(|batch| self.batch_at(batch));
-        self.add_loose_rules(batches.fold(executor, join), home)
+        let (namesakes, others): (Vec<Batch>, Vec<Batch>) =
+            batches.partition(|batch| executor.batches().any(|known| known.name() == batch.name()));
+        let rest =
+            self.last_pipeline().unwrap_or_else(|| others.into_iter().fold(Executor::new(), Executor::then));
+        self.add_loose_rules(namesakes.into_iter().fold(executor, join).then(rest), home)
+    }
+
+    fn last_pipeline(&self) -> Option<Executor> {
+        let last = self.program().pipelines.iter().rfind(|pipeline| self.owns(&pipeline.header));
+        last.map(|pipeline| self.stages(&pipeline.stages))
     }
 
     fn add_loose_rules(&self, executor: Executor, home: &str) -> Executor {

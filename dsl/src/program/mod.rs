@@ -232,6 +232,8 @@ pub struct Example {
     pub range: Range<usize>,
     /// Where the input's string ends, and the outcome begins.
     pub input_end: usize,
+    /// Where the expected text's string begins, if there is one.
+    pub expected_start: usize,
 }
 
 /// The outcome of an [`Example`].

@@ -111,8 +111,15 @@ impl<'a> Reader<'a> {
                 Some(_) => Expected::Unchanged,
             };
             let input_end = input.as_span().end();
-            let end = last.map_or(input_end, |last| last.as_span().end());
-            Ok(Example { input: self.string(&input)?, expected, range: start..end, input_end })
+            let (expected_start, end) =
+                last.map_or((input_end, input_end), |last| (last.as_span().start(), last.as_span().end()));
+            Ok(Example {
+                input: self.string(&input)?,
+                expected,
+                range: start..end,
+                input_end,
+                expected_start,
+            })
         });
         examples.collect()
     }

@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
-use treewright_dsl::program::{Conclusion, Inference, InferenceId, Law, Pattern};
+use treewright_dsl::program::{Conclusion, Inference, InferenceId, Law};
 
 use super::probe::Progress;
-use super::{Attempt, Env, Frame, Search, Then};
+use super::{Attempt, Env, Frame, Search};
 use crate::interpret::machine::named;
 use crate::interpret::value::Value;
 use crate::runtime::facts::{Derived, Premises, Theory};
 use crate::runtime::fault::descend;
+use crate::runtime::grow;
 use crate::{Fault, IdSet};
 
 /// An entry of an inference.
@@ -47,6 +48,22 @@ impl<'a> Laws<'a> {
         })
     }
 
+    /// All that a law concludes from any choice of these facts, each time with the facts chosen.
+    pub(in crate::interpret) fn apply_to_any(
+        &self,
+        law: &Law,
+        facts: &[Value],
+    ) -> Attempt<Vec<(Concluded, Vec<Value>)>> {
+        let facts: Vec<&Value> = facts.iter().collect();
+        Frame::probed(self.env, &law.locals, &[], |frame| {
+            let mut all = Vec::new();
+            frame.premises(law, &mut Vec::new(), &|_| &facts, &mut |one, chosen| {
+                all.push((one, chosen.to_vec()))
+            })?;
+            Ok(all)
+        })
+    }
+
     /// The conclusion of the first of the `wanted` laws that applies to two facts.
     fn first(&self, wanted: fn(&Conclusion) -> bool, facts: [&Value; 2]) -> Result<Option<Concluded>, Fault> {
         descend(&self.inference.header.name, || {
@@ -74,12 +91,10 @@ impl<'a> Laws<'a> {
         let mut frame = Frame::new(self.env, &law.locals);
         for place in 0..law.premises.len() {
             let candidates = |at| if at == place { std::slice::from_ref(&premises.new) } else { &others[..] };
-            frame.premises(&law.premises, 0, &candidates, &mut |frame| {
-                frame.conclude(law, &mut |concluded| match concluded {
-                    Concluded::Fact(fact) => derived.facts.push(fact),
-                    Concluded::Equivalence(left, right) => derived.equivalences.push((left, right)),
-                    Concluded::Subsumes => {}
-                })
+            frame.premises(law, &mut Vec::new(), &candidates, &mut |concluded, _| match concluded {
+                Concluded::Fact(fact) => derived.facts.push(fact),
+                Concluded::Equivalence(left, right) => derived.equivalences.push((left, right)),
+                Concluded::Subsumes => {}
             })?;
         }
         Ok(())
@@ -124,18 +139,24 @@ fn infers(conclusion: &Conclusion) -> bool {
     matches!(conclusion, Conclusion::Fact(_) | Conclusion::Equivalence(..))
 }
 
-impl<'a> Frame<'a> {
-    /// Matches each premise from `at` on against each of its candidates.
+impl Frame<'_> {
+    /// Matches each premise that has no fact `chosen` yet against each of its candidates.
     fn premises<'v>(
         &mut self,
-        premises: &[Pattern],
-        at: usize,
+        law: &Law,
+        chosen: &mut Vec<Value>,
         candidates: &dyn Fn(usize) -> &'v [&'v Value],
-        then: Then<'_, 'a>,
+        found: &mut dyn FnMut(Concluded, &[Value]),
     ) -> Search {
-        let Some(premise) = premises.get(at) else { return then(self) };
-        for fact in candidates(at) {
-            self.pattern(premise, fact, &mut |frame| frame.premises(premises, at + 1, candidates, then))?;
+        let Some(premise) = law.premises.get(chosen.len()) else {
+            return self.conclude(law, &mut |concluded| found(concluded, chosen));
+        };
+        for fact in candidates(chosen.len()) {
+            chosen.push((*fact).clone());
+            self.pattern(premise, fact, &mut |frame| {
+                grow(|| frame.premises(law, chosen, candidates, found))
+            })?;
+            chosen.pop();
         }
         Ok(false)
     }

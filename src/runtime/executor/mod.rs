@@ -5,6 +5,7 @@ mod batch;
 mod pass;
 mod run;
 mod schedule;
+mod snapshot;
 mod trace;
 
 use std::sync::{Arc, OnceLock};
@@ -82,6 +83,13 @@ impl Executor {
                 batch.rules.extend_from_slice(rules);
             }
         });
+        self
+    }
+
+    /// Edits the rules of every batch.
+    #[cfg(feature = "interpret")]
+    pub(crate) fn edit_rules(mut self, mut edit: impl FnMut(&mut Vec<Rule>)) -> Self {
+        edit_batches(self.stages_mut(), &mut |batch| edit(&mut batch.rules));
         self
     }
 

@@ -1,0 +1,163 @@
+//! Why a rule did not fire. It is interpreted beside the real one, on the nodes that its batch sees, and
+//! the attempts that came furthest are kept.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use treewright_dsl::program::{Local, RuleId, Span, Type};
+
+use super::notation::Printer;
+use super::{Attempt, LoadedPack, Reach, Value, headline};
+use crate::runtime::rule::{RuleInfo, unique_key};
+use crate::{Executor, Stop};
+
+/// How many misses a report shows.
+const MISSES: usize = 3;
+
+/// How many characters of a value it shows.
+const WIDTH: usize = 160;
+
+/// Gives a short form of the values that have one.
+pub(crate) type Abridge = Box<dyn Fn(&Type, &Value) -> Option<String> + Send + Sync>;
+
+#[derive(Default)]
+struct Findings {
+    /// The furthest first.
+    misses: Vec<((bool, bool, usize, usize), String)>,
+    /// The first node that the rule would have changed.
+    matched: Option<String>,
+}
+
+impl LoadedPack {
+    /// A report on the nearest misses of a rule, when the executor rewrites this node.
+    pub(crate) fn why_not(&self, id: RuleId, executor: &Executor, root: &Value, abridge: Abridge) -> String {
+        let (name, findings) = (&self.program()[id].header.name, Arc::new(Mutex::new(Findings::default())));
+        let (shared, info) =
+            (findings.clone(), RuleInfo { key: unique_key(), roots: !0, needs: 0, ..self.info(id) });
+        let spy = self.adapt(id, info, move |pack, node, contexts, _| {
+            // With a supply of ids of its own, so that the run is the one that it would be without.
+            let attempt = pack.attempt(id, node, contexts, &node.node()?.scope());
+            pack.note(
+                id,
+                node,
+                &attempt,
+                &abridge,
+                &mut shared.lock().unwrap_or_else(PoisonError::into_inner),
+            );
+            Ok(None)
+        });
+        let watched = executor.clone().edit_rules(|rules| {
+            if let Some(at) = rules.iter().position(|rule| rule.name() == name) {
+                rules.insert(at, spy.clone());
+                // At the head too, to see the nodes that an earlier rule takes away.
+                rules.splice(..0, (at > 0).then(|| spy.clone()));
+            }
+        });
+        let Ok(run) = root.node().map(|root| root.rewrite(&watched)) else { return String::new() };
+
+        let findings = findings.lock().unwrap_or_else(PoisonError::into_inner);
+        let firings = run.stats().find(|(rule, _)| rule == name).map(|(_, stats)| stats.firings);
+        let mut report = match (firings, &findings.matched) {
+            (None, _) => return format!("`{name}` is in no batch that runs"),
+            (Some(0), Some(node)) => {
+                format!("`{name}` matches {node}, but an earlier rule of its batch rewrote that first")
+            }
+            (Some(0), None) if run.stop != Stop::Done => {
+                format!("`{name}` had not fired when the run stopped: {}", run.stop)
+            }
+            (Some(0), None) if findings.misses.is_empty() => {
+                format!("`{name}` met no `{}`", self.program().type_name(&self.program()[id].tree))
+            }
+            (Some(0), None) => format!("`{name}` did not fire"),
+            (Some(1), _) => format!("`{name}` fired once"),
+            (Some(firings), _) => format!("`{name}` fired {firings} times"),
+        };
+        // A node of another kind is worth a word only if there is nothing else to say.
+        let near: Vec<_> =
+            findings.misses.iter().filter(|(progress, _)| *progress > Default::default()).collect();
+        let fallback = findings
+            .misses
+            .first()
+            .filter(|_| near.is_empty() && firings == Some(0) && findings.matched.is_none());
+        for (_, miss) in near.into_iter().chain(fallback) {
+            let _ = write!(report, "\n\n{miss}");
+        }
+        report
+    }
+
+    fn note(
+        &self,
+        id: RuleId,
+        node: &Value,
+        attempt: &Attempt<Option<Value>>,
+        abridge: &Abridge,
+        findings: &mut Findings,
+    ) {
+        let (rule, reach) = (&self.program()[id], &attempt.reach);
+        let place = || format!("`{}`", self.briefly(&rule.tree, node, abridge));
+        let is_near = findings.misses.get(MISSES - 1).is_none_or(|(last, _)| *last < reach.progress());
+        let miss = match &attempt.result {
+            Ok(Some(new)) if new != node => {
+                findings.matched.get_or_insert_with(place);
+                None
+            }
+            Ok(Some(_)) if is_near => {
+                let message = format!("at {}, the result is the node itself", place());
+                Some(self.annotate(rule.arms[reach.arm].value.span, &message, &rule.locals, reach, abridge))
+            }
+            Ok(None) if is_near && reach.progress() == Default::default() => {
+                let (pattern, message) =
+                    (&rule.arms[0].pattern, "no node is of a kind that this pattern matches");
+                Some(self.annotate(pattern.span, message, &[], &Reach::default(), abridge))
+            }
+            Ok(None) if is_near => self.describe_miss(&rule.locals, reach, &place(), abridge),
+            _ => None,
+        };
+        if let Some(miss) = miss.filter(|miss| findings.misses.iter().all(|(_, known)| known != miss)) {
+            findings.misses.push((reach.progress(), miss));
+            findings.misses.sort_by_key(|(progress, _)| Reverse(*progress));
+            findings.misses.truncate(MISSES);
+        }
+    }
+
+    /// The pattern or guard at which an attempt ended, underlined, and the values bound so far.
+    pub(super) fn describe_miss(
+        &self,
+        locals: &[Local],
+        reach: &Reach,
+        place: &str,
+        abridge: &Abridge,
+    ) -> Option<String> {
+        let miss = reach.miss.as_ref()?;
+        let cause = match &miss.found {
+            Some((ty, value)) => format!("this does not match `{}`", self.briefly(ty, value, abridge)),
+            None => "this is false".to_owned(),
+        };
+        Some(self.annotate(miss.span, &format!("at {place}, {cause}"), locals, reach, abridge))
+    }
+
+    fn annotate(
+        &self,
+        span: Span,
+        message: &str,
+        locals: &[Local],
+        reach: &Reach,
+        abridge: &Abridge,
+    ) -> String {
+        let mut text = headline(&self.program().error(span, message));
+        for (local, value) in &reach.bindings {
+            let Local { name, ty, .. } = &locals[local.0];
+            let _ = write!(text, "\n  {name} = {}", self.briefly(ty, value, abridge));
+        }
+        text
+    }
+
+    pub(super) fn briefly(&self, ty: &Type, value: &Value, abridge: &Abridge) -> String {
+        let text = Printer { program: self.program(), special: abridge }.show(ty, value);
+        match text.char_indices().nth(WIDTH) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text,
+        }
+    }
+}

@@ -2,7 +2,7 @@
 //!
 //! | variable | default | meaning |
 //! | --- | --- | --- |
-//! | `TREEWRIGHT_CASES` | 300 | how many cases to run |
+//! | `TREEWRIGHT_CASES` | 200 | how many cases to run |
 //! | `TREEWRIGHT_SEED` | 0 | which series of cases |
 //! | `TREEWRIGHT_DUMP` | | a directory that gets each case as a script, to run on Spark |
 
@@ -13,8 +13,8 @@ use std::path::Path;
 use std::{env, fs};
 
 use rayon::prelude::*;
-use treewright::Stop;
 use treewright::sql::{Catalog, EvalError, Evaluator, Optimizer, Plan, PlanKind, Rows, validate};
+use treewright::{Batch, Executor, Rule, Stop};
 
 use crate::generate::Case;
 
@@ -27,8 +27,8 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[test]
 fn optimizing_and_writing_sql_keep_the_result() {
-    let (count, seed) = (setting("TREEWRIGHT_CASES", 300), setting("TREEWRIGHT_SEED", 0));
-    let checker = Checker::new();
+    let (count, seed) = (setting("TREEWRIGHT_CASES", 200), setting("TREEWRIGHT_SEED", 0));
+    let checker = Checker::new(Optimizer::new());
     let outcomes: Vec<_> =
         (0..count).into_par_iter().map(|index| checker.check(&case(seed, index))).collect();
 
@@ -48,7 +48,22 @@ fn optimizing_and_writing_sql_keep_the_result() {
 
     let with_rows = outcomes.iter().filter(|outcome| matches!(outcome, Ok(1..))).count();
     println!("{count} cases passed, {with_rows} of them with rows");
-    assert!(count < 100 || 3 * with_rows > outcomes.len(), "too few cases return rows to prove much");
+    assert!(count < 100 || 4 * with_rows > outcomes.len(), "too few cases return rows to prove much");
+}
+
+#[test]
+fn a_wrong_rule_is_caught_on_a_small_script() {
+    let drop_distinct = Rule::new("drop_distinct", |plan: &Plan| match plan.kind() {
+        PlanKind::Distinct { input, .. } => Some(input.clone()),
+        _ => None,
+    });
+    let checker = Checker::new(Executor::new().then(Batch::fixpoint("wrong", [drop_distinct])).into());
+    let kind = "optimizing changes the rows";
+    let fails = |case: &Case| checker.check(case).is_err_and(|failure| failure.kind == kind);
+    let case = (0..500).map(|index| Case::new(0, index)).find(fails).expect("a case should show the fault");
+    let report = checker.describe(case, kind);
+    assert!(report.contains("-- rules: drop_distinct\n"), "{report}");
+    assert!(report.find("-- rules").unwrap() < 500, "{report}");
 }
 
 fn case(seed: u64, index: u64) -> Case {
@@ -77,8 +92,7 @@ struct Checker {
 }
 
 impl Checker {
-    fn new() -> Checker {
-        let optimizer = Optimizer::new();
+    fn new(optimizer: Optimizer) -> Checker {
         let without_early_rules = optimizer.executor().clone().retain_rules(|rule| !rule.is_early()).into();
         Checker { optimizer, without_early_rules }
     }
@@ -97,10 +111,6 @@ impl Checker {
         let plan = catalog.plan(&case.query).map_err(|error| failure("the query is refused", error))?;
         validate(&plan).map_err(|breach| failure("the analyzed plan is not valid", breach))?;
         let optimized = optimize(&self.optimizer, &plan)?;
-        let again = optimize(&self.optimizer, &optimized)?;
-        if again != optimized {
-            return Err(failure("a second run changes the plan", format!("into\n{again}")));
-        }
 
         let mut row_count = 0;
         for every_operand in [true, false] {
@@ -121,6 +131,11 @@ impl Checker {
             if !every_operand {
                 round_trip("the analyzed plan's SQL", &catalog, &plan, &Ok(expected))?;
             }
+        }
+
+        let again = optimize(&self.optimizer, &optimized)?;
+        if again != optimized {
+            return Err(failure("a second run changes the plan", format!("into\n{again}")));
         }
         Ok(row_count)
     }

@@ -22,10 +22,10 @@ const SCRIPTS_PER_ROUND: usize = 256;
 pub(super) struct Inputs {
     /// Spark SQL scripts; `-`, or none, reads standard input
     #[arg(value_name = "FILE.sql", value_hint = ValueHint::FilePath)]
-    files: Vec<PathBuf>,
+    scripts: Vec<PathBuf>,
 
     /// A script given as text, in place of files
-    #[arg(short, long, value_name = "SQL", conflicts_with = "files", allow_hyphen_values = true)]
+    #[arg(short, long, value_name = "SQL", conflicts_with = "scripts", allow_hyphen_values = true)]
     command: Option<String>,
 
     /// Tables and views that every script starts with
@@ -86,7 +86,7 @@ impl Inputs {
     fn sources(&self) -> Vec<Source<'_>> {
         match &self.command {
             Some(text) => vec![Source::Text(text)],
-            None if !self.files.is_empty() => self.files.iter().map(|path| Source::at(path)).collect(),
+            None if !self.scripts.is_empty() => self.scripts.iter().map(|path| Source::at(path)).collect(),
             None if io::stdin().is_terminal() => {
                 let message = "no SQL to read: name a file, use -c, or pipe a script in\n";
                 clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit()

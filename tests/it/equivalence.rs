@@ -60,7 +60,8 @@ fn a_wrong_rule_is_caught_on_a_small_script() {
     let checker = Checker::new(Executor::new().then(Batch::fixpoint("wrong", [drop_distinct])).into());
     let kind = "optimizing changes the rows";
     let fails = |case: &Case| checker.check(case).is_err_and(|failure| failure.kind == kind);
-    let case = (0..500).map(|index| Case::new(0, index)).find(fails).expect("a case should show the fault");
+    let cases = (0..5_000).map(|index| Case::new(0, index));
+    let case = cases.filter(|case| case.query.len() < 100).find(fails).expect("a case should show the fault");
     let report = checker.describe(case, kind);
     assert!(report.contains("-- rules: drop_distinct\n"), "{report}");
     assert!(report.find("-- rules").unwrap() < 500, "{report}");

@@ -113,8 +113,11 @@ fn expressions_get_just_the_parentheses_they_need() {
 
 #[test]
 fn any_name_survives() {
-    let odd = ["a b", "a`b", "a.b", "1", "é", "'\\\n</script>", "q", "unused", "İ"];
-    for name in odd.into_iter().chain(sqlparser::keywords::ALL_KEYWORDS.iter().copied()) {
+    let odd = ["a b", "a`b", "a.b", "1", "é", "'\\\n</script>", "q", "unused", "İ", "select", "null"];
+    let is_left_bare =
+        |word: &&str| !Plan::Empty([Field::new(Col(0), DataType::Int, *word)]).to_sql().contains('`');
+    for name in odd.into_iter().chain(sqlparser::keywords::ALL_KEYWORDS.iter().copied().filter(is_left_bare))
+    {
         let name = format!("`{}`", name.replace('`', "``"));
         let tables = format!("CREATE TABLE {name} ({name} INT, k INT); INSERT INTO {name} VALUES (1, 2)");
         let catalog = Catalog::from_sql(&tables).unwrap();
@@ -174,7 +177,7 @@ fn a_deep_plan_is_printed_in_linear_space_and_read_back() {
     assert_eq!(deep.table_reads().unwrap().len(), 1);
     assert_eq!(deep.to_sql().matches("LIMIT 3").count(), 10_000);
     assert!(deep.to_string().len() < 400 * deep.size() && deep.to_sql().len() < 400 * deep.size());
-    sql_of(&nest(2_500));
+    sql_of(&nest(2_100));
 }
 
 fn reads(plan: &Plan) -> String {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::source::File;
 
@@ -28,13 +28,20 @@ impl Diagnostic {
     pub fn error(file: &Arc<File>, range: Range<usize>, message: impl Into<String>) -> Self {
         Self { file: file.clone(), range, message: message.into(), help: None, warning: false }
     }
+
+    /// The same, with advice.
+    #[must_use]
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let level = if self.warning { Level::WARNING } else { Level::ERROR };
         let Self { file, range, message, help, .. } = self;
-        f.write_str(&render(level, &file.path, &file.text, range.clone(), message, help.as_deref()))
+        let place = Place { path: &file.path, text: &file.text, range: range.clone() };
+        f.write_str(&place.render(level, file.line_of(range.start), message, help.as_deref()))
     }
 }
 
@@ -52,29 +59,35 @@ impl std::error::Error for Diagnostics {}
 
 /// An error with its file, line and column, and the source line underlined.
 pub fn snippet(path: &str, text: &str, range: Range<usize>, message: &str, help: Option<&str>) -> String {
-    render(Level::ERROR, path, text, range, message, help)
+    let line = text[..text.floor_char_boundary(range.start)].matches('\n').count() + 1;
+    Place { path, text, range }.render(Level::ERROR, line, message, help)
 }
 
-fn render(
-    level: Level<'_>,
-    path: &str,
-    text: &str,
+struct Place<'a> {
+    path: &'a str,
+    text: &'a str,
     range: Range<usize>,
-    message: &str,
-    help: Option<&str>,
-) -> String {
-    let start = text.floor_char_boundary(range.start);
-    let end = text.ceil_char_boundary(range.end).max(start);
-    // Only the lines concerned go to the renderer, which would index the whole file for each message.
-    let first = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-    let last = text[end..].find('\n').map_or(text.len(), |newline| end + newline);
-    let lines = Snippet::source(&text[first..last])
-        .path(path)
-        .line_start(text[..first].matches('\n').count() + 1)
-        .annotation(AnnotationKind::Primary.span(start - first..end - first));
-    let group =
-        level.primary_title(message).element(lines).elements(help.map(|help| Level::HELP.message(help)));
-    Renderer::plain().render(&[group])
+}
+
+impl Place<'_> {
+    fn render(&self, level: Level<'_>, line: usize, message: &str, help: Option<&str>) -> String {
+        let Self { path, text, range } = self;
+        let help = help.map(|help| Level::HELP.message(help));
+        if text.is_empty() {
+            return Renderer::plain()
+                .render(&[Group::with_title(level.primary_title(message)).elements(help)]);
+        }
+        let start = text.floor_char_boundary(range.start);
+        let end = text.ceil_char_boundary(range.end).max(start);
+        // Only the lines concerned go to the renderer, which would index the whole file for each message.
+        let first = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let last = text[end..].find('\n').map_or(text.len(), |newline| end + newline + 1);
+        let lines = Snippet::source(&text[first..last])
+            .path(*path)
+            .line_start(line)
+            .annotation(AnnotationKind::Primary.span(start - first..end - first));
+        Renderer::plain().render(&[level.primary_title(message).element(lines).elements(help)])
+    }
 }
 
 /// The candidate that `name` is most likely a slip for, if any is close.

@@ -7,6 +7,7 @@ pub mod agreement;
 mod check;
 mod diagnostic;
 mod interface;
+mod lint;
 pub mod program;
 mod source;
 pub mod syntax;
@@ -14,7 +15,8 @@ pub mod syntax;
 pub use check::{check, covers};
 pub use diagnostic::{Diagnostic, Diagnostics, nearest, snippet};
 pub use interface::interface;
-pub use source::{File, Source, Unit};
+pub use lint::lint;
+pub use source::{File, Source, Unit, read_file};
 
 /// Runs one step of a recursion over user input, on a new piece of stack if this one is nearly used up.
 pub fn grow<R>(step: impl FnOnce() -> R) -> R {

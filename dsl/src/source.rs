@@ -1,6 +1,7 @@
 //! The files of a pack, read and parsed.
 
-use std::io;
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,18 +18,40 @@ pub struct File {
     pub path: String,
     /// The text, without a byte-order mark. Positions count its bytes.
     pub text: String,
+    newlines: Vec<usize>,
 }
 
 impl File {
     /// A file with this content.
     pub fn new(path: impl Into<String>, text: &str) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.strip_prefix('\u{feff}').unwrap_or(text).to_owned() })
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let newlines = text.match_indices('\n').map(|(at, _)| at).collect();
+        Arc::new(Self { path: path.into(), text: text.to_owned(), newlines })
     }
 
     /// The line of a position, counted from 1.
     pub fn line_of(&self, position: usize) -> usize {
-        self.text.as_bytes().iter().take(position).filter(|byte| **byte == b'\n').count() + 1
+        self.newlines.partition_point(|newline| *newline < position) + 1
     }
+}
+
+/// Reads a rule file from disk, and no more of it than a rule file may be.
+pub fn read_file(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+    check_size(bytes.len())?;
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|byte| *byte == b'\n').count();
+        io::Error::new(io::ErrorKind::InvalidData, format!("line {line} is not UTF-8"))
+    })
+}
+
+fn check_size(bytes: usize) -> io::Result<()> {
+    if bytes > MAX_FILE_SIZE {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20)));
+    }
+    Ok(())
 }
 
 /// A root file and every file that it reaches through `use "..."`. They share one namespace.
@@ -47,16 +70,11 @@ impl Source {
         let mut next = 0;
         while let Some((path, user, at)) = wanted.get(next).cloned() {
             next += 1;
-            let file = match read(&path) {
-                Ok(text) if text.len() <= MAX_FILE_SIZE => File::new(path.to_string_lossy(), &text),
-                outcome => {
-                    let too_large = || format!("it is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20);
-                    let cause = outcome.err().map_or_else(too_large, |error| error.to_string());
-                    errors.push(Diagnostic::error(
-                        &user,
-                        at,
-                        format!("cannot read `{}`: {cause}", path.display()),
-                    ));
+            let file = match read(&path).and_then(|text| check_size(text.len()).map(|()| text)) {
+                Ok(text) => File::new(path.to_string_lossy(), &text),
+                Err(cause) => {
+                    let message = format!("cannot read `{}`: {cause}", path.display());
+                    errors.push(Diagnostic::error(&user, at, message));
                     continue;
                 }
             };

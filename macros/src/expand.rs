@@ -1,13 +1,13 @@
 //! From an invocation to a module: read, import, check, generate.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use treewright_codegen::{generate, hash, pack_path, reflect};
 use treewright_dsl::program::Program;
-use treewright_dsl::{Diagnostics, Source, Unit, check, interface};
+use treewright_dsl::{Diagnostics, Source, Unit, check, interface, read_file};
 
 use crate::invocation::{Invocation, units};
 
@@ -16,7 +16,7 @@ pub(crate) fn expand(invocation: &Invocation) -> TokenStream {
     let mut files: Vec<String> = Vec::new();
     let source = Source::load(Path::new(&invocation.path.value()), &mut |path| {
         let path = directory.join(path);
-        fs::read_to_string(&path).inspect(|_| files.push(path.to_string_lossy().into_owned()))
+        read_file(&path).inspect(|_| files.push(path.to_string_lossy().into_owned()))
     });
     if let Some(callback) = source.as_ref().ok().and_then(|source| next_import(invocation, source)) {
         return callback;

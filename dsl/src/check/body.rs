@@ -175,9 +175,7 @@ impl<'c> Body<'c> {
     }
 
     pub(super) fn check_exhaustive(&mut self, span: Span, arms: &[Arm], ty: &Type) {
-        let unguarded = arms
-            .iter()
-            .filter(|arm| arm.clauses.iter().all(|clause| matches!(clause.kind, ClauseKind::Let(_))));
+        let unguarded = arms.iter().filter(|arm| !arm.is_guarded());
         if let Some(missed) = self.missed(&unguarded.map(|arm| &arm.pattern).collect::<Vec<_>>(), ty) {
             let program = &self.checker.program;
             let imported = program.definition(ty).is_some_and(|ty| ty.header.pack != program.root());

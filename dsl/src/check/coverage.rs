@@ -3,11 +3,14 @@
 //! The answer errs on the side of "not covered": a repeated name, a list pattern with a run before its
 //! end, and a search that takes too long cover nothing.
 
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use crate::program::{Expr, ExprKind, ListPart, Pattern, PatternKind, Program, Type};
 
 const MAX_STEPS: usize = 200_000;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Head {
     Variant(usize),
     Bool(bool),
@@ -21,20 +24,20 @@ enum Head {
 #[derive(Clone)]
 enum Form {
     Any,
-    Or(Vec<Form>),
-    With(Head, Vec<Form>),
+    Or(Rc<[Form]>),
+    With(Head, Rc<[Form]>),
 }
 
 /// Whether every value that `pattern` matches is matched by one of `earlier`.
 pub fn covers(program: &Program, earlier: &[&Pattern], pattern: &Pattern) -> bool {
-    let rows: Vec<Vec<Form>> = earlier.iter().map(|row| vec![form(row, &Form::Or(Vec::new()))]).collect();
+    let rows: Vec<Vec<Form>> = earlier.iter().map(|row| vec![form(row, &Form::Or([].into()))]).collect();
     let mut search = Search { program, steps: 0 };
     search.missed(&rows, &[form(pattern, &Form::Any)], std::slice::from_ref(&pattern.ty)).is_none()
 }
 
 /// A value of the type that none of the patterns matches, written as a pattern.
 pub(super) fn missed(program: &Program, patterns: &[&Pattern], ty: &Type) -> Option<String> {
-    let rows: Vec<Vec<Form>> = patterns.iter().map(|row| vec![form(row, &Form::Or(Vec::new()))]).collect();
+    let rows: Vec<Vec<Form>> = patterns.iter().map(|row| vec![form(row, &Form::Or([].into()))]).collect();
     Search { program, steps: 0 }.missed(&rows, &[Form::Any], std::slice::from_ref(ty))?.pop()
 }
 
@@ -43,10 +46,10 @@ fn form(pattern: &Pattern, unclear: &Form) -> Form {
     let all = || pattern.children().into_iter().map(|inner| crate::grow(|| form(inner, unclear))).collect();
     match &pattern.kind {
         PatternKind::Any => Form::Any,
-        PatternKind::Bind(_, inner) => form(inner, unclear),
+        PatternKind::Bind(_, inner) => crate::grow(|| form(inner, unclear)),
         PatternKind::Same(_) => unclear.clone(),
         PatternKind::Constant(value) => {
-            constant(value).map_or_else(|| unclear.clone(), |head| Form::With(head, Vec::new()))
+            constant(value).map_or_else(|| unclear.clone(), |head| Form::With(head, [].into()))
         }
         PatternKind::Variant(variant, _) => Form::With(Head::Variant(*variant), all()),
         PatternKind::Some(_) | PatternKind::Tuple(_) => Form::With(Head::Parts, all()),
@@ -54,15 +57,19 @@ fn form(pattern: &Pattern, unclear: &Form) -> Form {
         PatternKind::List(parts) => {
             let (end, elements) = match parts.split_last() {
                 Some((ListPart::Run(_), elements)) => (Form::Any, elements),
-                _ => (Form::With(Head::Empty, Vec::new()), &parts[..]),
+                _ => (Form::With(Head::Empty, [].into()), &parts[..]),
             };
             let list = elements.iter().rev().try_fold(end, |rest, part| match part {
-                ListPart::One(first) => Some(Form::With(Head::Parts, vec![form(first, unclear), rest])),
+                ListPart::One(first) => {
+                    Some(Form::With(Head::Parts, [crate::grow(|| form(first, unclear)), rest].into()))
+                }
                 ListPart::Run(_) => None,
             });
             list.unwrap_or_else(|| match &parts[..] {
-                [ListPart::Run(_), ListPart::One(last)] if matches!(form(last, unclear), Form::Any) => {
-                    Form::With(Head::Parts, vec![Form::Any, Form::Any])
+                [ListPart::Run(_), ListPart::One(last)]
+                    if matches!(crate::grow(|| form(last, unclear)), Form::Any) =>
+                {
+                    Form::With(Head::Parts, [Form::Any, Form::Any].into())
                 }
                 _ => unclear.clone(),
             })
@@ -104,10 +111,10 @@ impl Search<'_> {
                 .find_map(|one| self.missed(rows, &[std::slice::from_ref(one), rest].concat(), types)),
             Form::With(head, parts) => self.missed_with(head, Some(parts), rows, rest, types),
             Form::Any => {
-                let mut used = Vec::new();
+                let mut used = HashSet::new();
                 rows.iter().for_each(|row| heads_in(&row[0], &mut used));
                 let (heads, closed) = self.heads(ty);
-                let unused = heads.iter().find(|head| !used.contains(head));
+                let unused = heads.iter().find(|head| !used.contains(*head));
                 if closed && unused.is_none() {
                     return heads.iter().find_map(|head| self.missed_with(head, None, rows, rest, types));
                 }
@@ -195,11 +202,11 @@ impl Search<'_> {
     }
 }
 
-fn heads_in<'a>(form: &'a Form, heads: &mut Vec<&'a Head>) {
+fn heads_in<'a>(form: &'a Form, heads: &mut HashSet<&'a Head>) {
     match form {
         Form::Any => {}
         Form::Or(alternatives) => alternatives.iter().for_each(|one| heads_in(one, heads)),
-        Form::With(head, _) => heads.push(head),
+        Form::With(head, _) => heads.extend([head]),
     }
 }
 
@@ -212,9 +219,9 @@ fn specialize(rows: &[Vec<Form>], head: Option<&Head>, count: usize) -> Vec<Vec<
         while let Some(first) = firsts.pop() {
             match first {
                 Form::Any => kept.push([&vec![Form::Any; count], &row[1..]].concat()),
-                Form::Or(alternatives) => firsts.extend(alternatives),
+                Form::Or(alternatives) => firsts.extend(alternatives.iter()),
                 Form::With(own, parts) if Some(own) == head && parts.len() == count => {
-                    kept.push([parts, &row[1..]].concat())
+                    kept.push([&parts[..], &row[1..]].concat())
                 }
                 Form::With(..) => {}
             }

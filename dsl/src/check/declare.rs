@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::names::{BUILT_IN_TYPES, Entity};
-use super::{Checker, agree};
+use super::{Checker, agree, graph};
 use crate::program::{
     Batch, BatchId, Context, ContextId, Effects, Expr, ExprKind, Field, FileId, Function, FunctionId,
     FunctionKind, Header, Inference, InferenceId, Local, Pipeline, PipelineId, Rule, RuleId, Shape, Type,
@@ -13,6 +13,9 @@ use crate::syntax::ast::{self, FunctionForm, ItemKind, Name};
 
 /// Names that the language or the generated Rust gives a meaning of its own.
 const RESERVED: [&str; 7] = ["Some", "None", "Ok", "Err", "Self", "PACK", "_"];
+
+/// How many fields a variant, or parameters a function, may have.
+const MAX_FIELDS: usize = 256;
 
 pub(super) struct Declared<'a> {
     pub(super) file: FileId,
@@ -248,6 +251,7 @@ impl Checker {
                 _ => {}
             }
         }
+        self.check_containment();
     }
 
     /// A type in the signature of an item. If that is `pub`, an importer must be able to name the type.
@@ -282,6 +286,7 @@ impl Checker {
 
     fn fields(&mut self, id: TypeId, variants: &[ast::Variant]) {
         for (index, variant) in variants.iter().enumerate() {
+            self.check_width(&variant.fields, "fields");
             self.check_unique(variant.fields.iter().map(|field| &field.name), "field");
             let fields = variant.fields.iter().map(|field| {
                 let ty = self.exported_type(&field.ty, self.program[id].header.public);
@@ -322,38 +327,43 @@ impl Checker {
             }
         }
         let TypeDef { header, shape, .. } = &self.program[id];
-        let (name, span, kind_enum) = (header.name.clone(), header.name_span, format!("{}Kind", header.name));
-        if *shape == Shape::Tree {
-            if self.namespaces[header.pack.0].items.contains_key(&kind_enum) {
-                self.report(
-                    span,
-                    format!("the name `{kind_enum}` is taken by the Rust enum of this tree's variants"),
-                    None,
-                );
-            }
-        } else if self.contains_itself(id) {
-            self.report(span, format!("`{name}` contains itself"), Some("declare it as a `tree`".to_owned()));
+        let kind_enum = format!("{}Kind", header.name);
+        if *shape == Shape::Tree && self.namespaces[header.pack.0].items.contains_key(&kind_enum) {
+            let message = format!("the name `{kind_enum}` is taken by the Rust enum of this tree's variants");
+            self.report(header.name_span, message, None);
         }
     }
 
-    /// Whether a plain value would hold one of its own type with no pointer in between.
-    fn contains_itself(&self, id: TypeId) -> bool {
-        let fields = |id: TypeId| {
-            self.program[id].variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.ty)
-        };
-        let (mut pending, mut seen): (Vec<&Type>, Vec<TypeId>) = (fields(id).collect(), Vec::new());
-        while let Some(ty) = pending.pop() {
-            match ty {
-                Type::Named(inner) if *inner == id => return true,
-                Type::Named(inner) if self.program[*inner].shape != Shape::Tree && !seen.contains(inner) => {
-                    seen.push(*inner);
-                    pending.extend(fields(*inner));
+    /// Reports the plain values that would hold one of their own type with no pointer in between.
+    fn check_containment(&mut self) {
+        let inline = |definition: &TypeDef| {
+            let fields = definition.variants.iter().flat_map(|variant| &variant.fields);
+            let (mut pending, mut held): (Vec<&Type>, Vec<usize>) =
+                (fields.map(|field| &field.ty).collect(), Vec::new());
+            while let Some(ty) = pending.pop() {
+                match ty {
+                    Type::Named(inner) if self.program[*inner].shape != Shape::Tree => held.push(inner.0),
+                    Type::Option(_) | Type::Tuple(_) => pending.extend(ty.parts()),
+                    _ => {}
                 }
-                Type::Option(_) | Type::Tuple(_) => pending.extend(ty.parts()),
-                _ => {}
             }
+            held
+        };
+        let cyclic = graph::on_cycle(&self.program.types.iter().map(inline).collect::<Vec<_>>());
+        for at in (0..cyclic.len()).filter(|at| cyclic[*at]) {
+            let Header { name, name_span, .. } = &self.program.types[at].header;
+            self.report(
+                *name_span,
+                format!("`{name}` contains itself"),
+                Some("declare it as a `tree`".to_owned()),
+            );
         }
-        false
+    }
+
+    fn check_width(&mut self, fields: &[ast::Field], noun: &str) {
+        if let Some(extra) = fields.get(MAX_FIELDS) {
+            self.error(&extra.name.range, format!("there are more {noun} than the limit of {MAX_FIELDS}"));
+        }
     }
 
     fn signature(&mut self, id: FunctionId, params: &[ast::Field], result: &ast::Type) {
@@ -363,6 +373,7 @@ impl Checker {
             params.iter().map(|param| &param.name).filter(|name| name.text != "_"),
             "parameter",
         );
+        self.check_width(params, "parameters");
         let is_property = matches!(kind, FunctionKind::Property | FunctionKind::EagerProperty);
         let locals = params.iter().map(|param| {
             if let Some(default) = &param.default {

@@ -3,11 +3,9 @@
 //! `fresh` comes only after a rule's last guard. A rule that does not fire then draws no id, so neither the
 //! order of attempts nor a question about why it failed changes the ids in the result.
 
-use std::collections::HashSet;
-
-use super::Checker;
 use super::declare::Declared;
 use super::names::Entity;
+use super::{Checker, graph};
 use crate::program::{
     Builtin, ClauseKind, Effects, Expr, ExprKind, FunctionId, FunctionKind, Gather, LocalId, Program, Shape,
     Span, Type,
@@ -79,42 +77,30 @@ impl Checker {
         errors.into_iter().for_each(|(span, message, help)| self.report(span, message, help));
     }
 
+    /// Functions that call one another share their effects, and get them after those that they call.
     fn infer_effects(&mut self, own: &[FunctionId]) {
         let first = own.first().map_or(0, |id| id.0);
-        let callees: Vec<Vec<FunctionId>> = own.iter().map(|id| callees(&self.program, *id)).collect();
-        let mut callers: Vec<Vec<FunctionId>> = vec![Vec::new(); own.len()];
-        for (id, called) in own.iter().zip(&callees) {
-            let (mut pending, mut seen) = (called.clone(), HashSet::new());
-            while let Some(next) = pending.pop() {
-                if next.0 >= first && seen.insert(next) {
-                    pending.extend(&callees[next.0 - first]);
-                }
-            }
-            let (function, recursive) = (&mut self.program[*id], seen.contains(id));
-            function.effects.recursive = recursive;
-            function.effects.fallible = recursive || function.kind == FunctionKind::Property;
-            called
-                .iter()
-                .filter(|callee| callee.0 >= first)
-                .for_each(|callee| callers[callee.0 - first].push(*id));
-        }
-        let mut pending = own.to_vec();
-        while let Some(id) = pending.pop() {
-            let function = &self.program[id];
-            if function.kind == FunctionKind::EagerProperty {
+        let own_callees = |id: &FunctionId| {
+            callees(&self.program, *id).into_iter().filter_map(|callee| callee.0.checked_sub(first)).collect()
+        };
+        let calls: Vec<Vec<usize>> = own.iter().map(own_callees).collect();
+        for group in graph::components(&calls) {
+            if self.program[own[group[0]]].kind == FunctionKind::EagerProperty {
                 continue;
             }
-            let exprs = function.body.iter().flat_map(Expr::descendants);
-            let effects =
-                exprs.map(|expr| direct(&self.program, expr)).fold(function.effects, |all, one| Effects {
-                    fresh: all.fresh || one.fresh,
-                    fallible: all.fallible || one.fallible,
-                    builds: all.builds || one.builds,
-                    ..all
-                });
-            if std::mem::replace(&mut self.program[id].effects, effects) != effects {
-                pending.extend(&callers[id.0 - first]);
-            }
+            let recursive = group.len() > 1 || calls[group[0]].contains(&group[0]);
+            let functions = group.iter().map(|at| &self.program[own[*at]]);
+            let fallible =
+                recursive || functions.clone().any(|function| function.kind == FunctionKind::Property);
+            let exprs = functions.flat_map(|function| &function.body).flat_map(Expr::descendants);
+            let start = Effects { recursive, fallible, ..Effects::default() };
+            let effects = exprs.map(|expr| direct(&self.program, expr)).fold(start, |all, one| Effects {
+                fresh: all.fresh || one.fresh,
+                fallible: all.fallible || one.fallible,
+                builds: all.builds || one.builds,
+                recursive,
+            });
+            group.iter().for_each(|at| self.program[own[*at]].effects = effects);
         }
     }
 }

@@ -81,6 +81,7 @@ impl Body<'_> {
             K::Collect(subject, arms) => self.collect(subject, arms, hint),
             K::Partition(pattern, list, condition) => self.partition(pattern, list, condition),
         });
+        let typed = typed.filter(|(_, ty)| self.checker.check_size(range, ty));
         let (kind, ty) = typed.unwrap_or((ExprKind::Empty, Type::Unknown));
         Expr { kind, ty, span }
     }
@@ -129,6 +130,10 @@ impl Body<'_> {
                 return Some((ExprKind::Context(id), self.checker.program[id].ty.clone()));
             }
             _ if !is_lower_case(name) => return self.construct(range, path, &[], hint),
+            Some(Entity::Function(_)) => {
+                let message = format!("`{name}` is a function, not a variable");
+                self.checker.error_with_help(range, message, format!("call it, as in `{name}(...)`"));
+            }
             Some(Entity::Context(_)) => {
                 let message = format!("the context `{name}` can be read only by a rule, and by its own arms");
                 self.checker.error_with_help(range, message, "pass it as an argument");
@@ -139,7 +144,7 @@ impl Body<'_> {
                 self.checker.not_found(
                     path,
                     "variable",
-                    |entity| matches!(entity, Entity::Context(_)),
+                    |entity| matches!(entity, Entity::Context(_) | Entity::Function(_)),
                     &names,
                 );
             }
@@ -257,6 +262,10 @@ impl Body<'_> {
 
     fn member(&mut self, subject: &ast::Expr, name: &Name) -> Typed {
         let subject = self.infer(subject, None);
+        if matches!(subject.kind, ExprKind::Int(_)) && name.text.starts_with(char::is_numeric) {
+            self.checker.error(&(subject.span.start..name.range.end), "the only numbers are whole ones");
+            return None;
+        }
         if let (Type::Tuple(types), Ok(position)) = (&subject.ty, name.text.parse::<usize>())
             && let Some(ty) = types.get(position).cloned()
         {

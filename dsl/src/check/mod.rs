@@ -11,6 +11,7 @@ mod declare;
 mod define;
 mod effects;
 mod exprs;
+mod graph;
 mod names;
 mod operators;
 mod patterns;
@@ -23,7 +24,10 @@ use names::Namespace;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, nearest};
 use crate::program::{FileId, Pack, PackId, Program, Span, Type};
-use crate::source::Unit;
+use crate::source::{File, Unit};
+
+/// Checking stops at this many errors, since each costs a search for a similar name.
+const MAX_ERRORS: usize = 200;
 
 /// Resolves and types a pack and all that it imports.
 pub fn check(unit: &Unit) -> Result<Program, Diagnostics> {
@@ -33,11 +37,17 @@ pub fn check(unit: &Unit) -> Result<Program, Diagnostics> {
     if checker.errors.is_empty() {
         return Ok(checker.program);
     }
+    let gave_up = checker.has_given_up();
     checker.errors.sort_by_key(|(file, error)| (*file, error.range.start));
     checker.errors.dedup_by(|(file, error), (same_file, same)| {
         (*file, &error.range, &error.message) == (*same_file, &same.range, &same.message)
     });
-    Err(Diagnostics(checker.errors.into_iter().map(|(_, error)| error).collect()))
+    let mut errors: Vec<Diagnostic> = checker.errors.into_iter().map(|(_, error)| error).collect();
+    if gave_up {
+        let message = format!("checking stopped at the limit of {MAX_ERRORS} errors");
+        errors.push(Diagnostic::error(&File::new("", ""), 0..0, message));
+    }
+    Err(Diagnostics(errors))
 }
 
 struct Checker {
@@ -76,7 +86,13 @@ impl Checker {
     }
 
     fn report(&mut self, span: Span, message: impl Into<String>, help: Option<String>) {
-        self.errors.push((span.file, Diagnostic { help, ..self.program.error(span, message) }));
+        if !self.has_given_up() {
+            self.errors.push((span.file, Diagnostic { help, ..self.program.error(span, message) }));
+        }
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.errors.len() >= MAX_ERRORS
     }
 
     fn error(&mut self, range: &Range<usize>, message: impl Into<String>) {

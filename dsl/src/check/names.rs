@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use super::{Checker, did_you_mean, plural};
 use crate::program::{
-    BatchId, ContextId, FunctionId, Header, InferenceId, PackId, PipelineId, RuleId, Type, TypeId,
+    BatchId, ContextId, FunctionId, FunctionKind, Header, InferenceId, PackId, PipelineId, RuleId, Type,
+    TypeId,
 };
 use crate::syntax::ast::{self, Path};
 
 /// The types that need no declaration, with the number of their parameters.
 pub(super) const BUILT_IN_TYPES: [(&str, usize); 6] =
     [("Bool", 0), ("Int", 0), ("Str", 0), ("Set", 1), ("Map", 2), ("Option", 1)];
+
+const MAX_TYPE_PARTS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Entity {
@@ -91,6 +94,9 @@ impl Checker {
     /// Reports a path that names no `wanted`, with the nearest name that passes `fits` or is in `others`.
     pub(super) fn not_found(&mut self, path: &Path, wanted: &str, fits: fn(Entity) -> bool, others: &[&str]) {
         let name = &*path.name.text;
+        if self.has_given_up() {
+            return;
+        }
         if let Some(other) = self.find(path) {
             return self.error(&path.name.range, format!("`{name}` is a {}, not a {wanted}", other.noun()));
         }
@@ -123,10 +129,13 @@ impl Checker {
             (_, Some(Type::Named(owner))) if path.qualifier.is_none() => Some(*owner),
             _ => None,
         };
-        let position =
-            |owner: TypeId| self.program[owner].variants.iter().position(|own| own.name == path.name.text);
-        if let Some((owner, Some(variant))) = owner.map(|owner| (owner, position(owner))) {
-            return vec![(owner, variant)];
+        let own = owner.and_then(|owner| {
+            let namesakes =
+                self.namespaces[self.program[owner].header.pack.0].variants.get(&path.name.text)?;
+            namesakes.get(namesakes.binary_search_by_key(&owner, |(owner, _)| *owner).ok()?)
+        });
+        if let Some(variant) = own {
+            return vec![*variant];
         }
         let mut found: Vec<(TypeId, usize)> = Vec::new();
         for pack in self.packs_for(path) {
@@ -144,20 +153,8 @@ impl Checker {
         let (name, found) = (&*path.name.text, self.variant_candidates(path, expected));
         match found[..] {
             [only] => return Some(only),
-            [] => {
-                let unqualified = Path { qualifier: None, name: path.name.clone() };
-                let all = self
-                    .packs_for(&unqualified)
-                    .into_iter()
-                    .flat_map(|pack| self.namespaces[pack.0].variants.keys());
-                let own = expected
-                    .and_then(|ty| self.program.definition(ty))
-                    .into_iter()
-                    .flat_map(|ty| &ty.variants);
-                let help = did_you_mean(name, own.map(|variant| &*variant.name))
-                    .or_else(|| did_you_mean(name, all.map(|name| &**name).chain(["Some", "None"])));
-                self.report(self.span(&path.name.range), format!("unknown variant `{name}`"), help);
-            }
+            [] if self.has_given_up() => {}
+            [] => self.unknown_variant(path, expected),
             _ if expected == Some(&Type::Unknown) => {}
             [(first, _), ..] => {
                 let owners: Vec<String> =
@@ -173,8 +170,34 @@ impl Checker {
         None
     }
 
+    fn unknown_variant(&mut self, path: &Path, expected: Option<&Type>) {
+        let name = &*path.name.text;
+        let unqualified = Path { qualifier: None, name: path.name.clone() };
+        if let Some(qualifier) = &path.qualifier
+            && !self.variant_candidates(&unqualified, None).is_empty()
+        {
+            return self.error(&path.name.range, format!("`{}` has no variant `{name}`", qualifier.text));
+        }
+        let namespaces = self.packs_for(&unqualified).into_iter().map(|pack| &self.namespaces[pack.0]);
+        let is_constant = |entity: &Entity| matches!(entity, Entity::Function(id) if self.program[*id].kind == FunctionKind::Const);
+        let constants =
+            namespaces.clone().flat_map(|names| &names.items).filter(|(_, entity)| is_constant(entity));
+        let all = namespaces.flat_map(|names| names.variants.keys()).chain(constants.map(|(name, _)| name));
+        let own = expected.and_then(|ty| self.program.definition(ty)).into_iter().flat_map(|ty| &ty.variants);
+        let near = did_you_mean(name, own.map(|variant| &*variant.name))
+            .or_else(|| did_you_mean(name, all.map(|name| &**name).chain(["Some", "None"])));
+        let help = match self.find(path) {
+            Some(Entity::Function(_)) => {
+                Some(format!("a pattern compares with a constant by `x if x == {name}`"))
+            }
+            Some(other) => Some(format!("`{name}` is a {}", other.noun())),
+            None => near,
+        };
+        self.report(self.span(&path.name.range), format!("unknown variant `{name}`"), help);
+    }
+
     pub(super) fn ty(&mut self, ty: &ast::Type) -> Type {
-        crate::grow(|| match &ty.kind {
+        let resolved = crate::grow(|| match &ty.kind {
             ast::TypeKind::List(inner) => Type::List(Box::new(self.ty(inner))),
             ast::TypeKind::Tuple(parts) => {
                 self.check_tuple(&ty.range, parts.len());
@@ -184,7 +207,21 @@ impl Checker {
                 let arguments: Vec<Type> = arguments.iter().map(|argument| self.ty(argument)).collect();
                 self.named_type(path, arguments)
             }
-        })
+        });
+        if self.check_size(&ty.range, &resolved) { resolved } else { Type::Unknown }
+    }
+
+    /// Whether a type is of a size to work with. Each `let` of a pair could otherwise double it.
+    pub(super) fn check_size(&mut self, range: &std::ops::Range<usize>, ty: &Type) -> bool {
+        fn size(ty: &Type) -> usize {
+            1 + ty.parts().into_iter().map(size).sum::<usize>()
+        }
+        let fits = size(ty) <= MAX_TYPE_PARTS;
+        if !fits {
+            let message = format!("this type has more parts than the limit of {MAX_TYPE_PARTS}");
+            self.error_with_help(range, message, "declare a `record`");
+        }
+        fits
     }
 
     pub(super) fn check_tuple(&mut self, range: &std::ops::Range<usize>, parts: usize) {

@@ -34,17 +34,13 @@ impl Body<'_> {
 
     fn whole(&mut self, written: &ast::Pattern, ty: &Type, first: usize) -> Pattern {
         let pattern = self.part(written, ty, first);
-        let (ways, parts) = extent(&pattern);
-        if ways > MAX_WAYS {
-            self.checker.error(
-                &written.range,
-                format!("this pattern has more alternatives than the limit of {MAX_WAYS}"),
-            );
-        } else if parts > MAX_PARTS {
-            self.checker
-                .error(&written.range, format!("this pattern has more parts than the limit of {MAX_PARTS}"));
-        }
-        pattern
+        let (what, limit) = match extent(&pattern) {
+            (ways, _) if ways > MAX_WAYS => ("alternatives", MAX_WAYS),
+            (_, parts) if parts > MAX_PARTS => ("parts", MAX_PARTS),
+            _ => return pattern,
+        };
+        self.checker.error(&written.range, format!("this pattern has more {what} than the limit of {limit}"));
+        Pattern { kind: PatternKind::Any, ty: Type::Unknown, span: pattern.span }
     }
 
     /// The type that arms match, from the first pattern that shows it.
@@ -232,7 +228,8 @@ impl Body<'_> {
         first: usize,
     ) -> Option<PatternKind> {
         let Type::List(element) = ty else { return self.misfit(range, "a list", ty, parts.iter(), first) };
-        let parts = parts.iter().map(|part| match &part.kind {
+        // One part past the limit is enough for the error.
+        let parts = parts.iter().take(MAX_PARTS + 1).map(|part| match &part.kind {
             ast::PatternKind::Rest(name) => ListPart::Run(
                 name.as_ref().filter(|name| name.text != "_").map(|name| self.bind(name, ty, None, first)),
             ),
@@ -359,6 +356,7 @@ fn extent(pattern: &Pattern) -> (usize, usize) {
             inner.fold((0, 1), |all, one| (all.0.saturating_add(one.0), all.1.max(one.1)))
         }
         PatternKind::Or(_) => (1, inner.map(|(_, parts)| parts).max().unwrap_or(1)),
+        PatternKind::List(ref parts) if parts.len() > MAX_PARTS => (1, parts.len()),
         _ => inner.fold((1, 1), |all, one| (all.0.saturating_mul(one.0), all.1 + one.1)),
     }
 }

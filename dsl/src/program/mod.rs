@@ -94,7 +94,7 @@ impl Program {
     pub fn rules_of(&self, batch: BatchId) -> Vec<RuleId> {
         let entries = self[batch].entries.iter().flat_map(|entry| match entry {
             BatchEntry::Rule(rule) => vec![*rule],
-            BatchEntry::Batch(inner) => self.rules_of(*inner),
+            BatchEntry::Batch(inner) => crate::grow(|| self.rules_of(*inner)),
         });
         entries.collect()
     }

@@ -124,9 +124,13 @@ impl Pattern {
     pub fn variants(&self) -> Option<Vec<usize>> {
         match &self.kind {
             PatternKind::Variant(variant, _) => Some(vec![*variant]),
-            PatternKind::Bind(_, inner) => inner.variants(),
+            PatternKind::Bind(_, inner) => crate::grow(|| inner.variants()),
             PatternKind::Or(alternatives) => {
-                let mut all = alternatives.iter().map(Self::variants).collect::<Option<Vec<_>>>()?.concat();
+                let mut all = alternatives
+                    .iter()
+                    .map(|one| crate::grow(|| one.variants()))
+                    .collect::<Option<Vec<_>>>()?
+                    .concat();
                 all.sort_unstable();
                 all.dedup();
                 Some(all)
@@ -337,6 +341,11 @@ impl Arithmetic {
 }
 
 impl Arm {
+    /// Whether a clause can turn down a value that the pattern matches.
+    pub fn is_guarded(&self) -> bool {
+        self.clauses.iter().any(|clause| !matches!(clause.kind, ClauseKind::Let(_)))
+    }
+
     /// The expressions of the arm, in the order of evaluation.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         self.clauses.iter().map(|clause| &clause.value).chain([&self.value])

@@ -1,141 +1,191 @@
-//! Syntax errors in a rule author's terms, and the check on nesting that comes before parsing.
+//! Syntax errors in a rule author's terms: what could have come next, and the likely slip.
 
 use std::sync::Arc;
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{MAX_NESTING, Rule};
+use super::Rule;
+use super::tokens::{Kind, Token};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::source::File;
 
-const ITEM_WORDS: [&str; 16] = [
-    "batch",
-    "const",
-    "context",
-    "eager",
-    "early",
-    "enum",
-    "extern",
-    "fn",
-    "id",
-    "inference",
-    "pipeline",
-    "property",
-    "record",
-    "rule",
-    "tree",
-    "use",
-];
+const ITEM_WORDS: &str =
+    "batch const context eager early enum extern fn id inference pipeline property pub record rule tree use";
 
-pub(super) fn too_deep(file: &Arc<File>, at: usize) -> Diagnostic {
-    Diagnostic::error(file, at..at + 1, format!("this is nested deeper than the limit of {MAX_NESTING}"))
-}
+const ITEM: &str = "an item such as `rule`, `fn` or `tree`";
+const EXPRESSION: &str = "an expression";
+const PATTERN: &str = "a pattern";
+const NAME: &str = "a name";
 
-/// An upper bound on how deep the parser recurses: open brackets, and within each the `@`, `if` and
-/// `match` that have not met a comma or a block yet.
-pub(super) fn nesting(file: &Arc<File>) -> Result<usize, Diagnostic> {
-    let text = &*file.text;
-    let mut outer: Vec<(usize, usize)> = Vec::new();
-    let [mut base, mut depth, mut deepest, mut at] = [0_usize; 4];
-    while let Some(rest) = text.get(at..).filter(|rest| !rest.is_empty()) {
-        let unclosed =
-            |what: &str| Diagnostic::error(file, at..at + 1, format!("this {what} is never closed"));
-        let word = &rest[..rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len())];
-        let length = if rest.starts_with("//") {
-            rest.find('\n').unwrap_or(rest.len())
-        } else if let Some(comment) = rest.strip_prefix("/*") {
-            comment.find("*/").ok_or_else(|| unclosed("comment"))? + 4
-        } else if let Some(block) = rest.strip_prefix("\"\"\"") {
-            block.find("\"\"\"").ok_or_else(|| unclosed("string"))? + 6
-        } else if let Some(string) = rest.strip_prefix('"') {
-            let mut escaped = false;
-            let end = string.find(|c| {
-                let ends = c == '\n' || (c == '"' && !escaped);
-                escaped = !escaped && c == '\\';
-                ends
-            });
-            end.filter(|end| string[*end..].starts_with('"')).ok_or_else(|| unclosed("string"))? + 2
-        } else {
-            match (word, rest.as_bytes()[0]) {
-                ("if" | "match" | "transform" | "collect", _) | (_, b'@') => depth += 1,
-                (_, b'(' | b'[' | b'{') => {
-                    outer.push((base, depth));
-                    depth += 1;
-                    base = depth;
-                }
-                (_, closer @ (b')' | b']' | b'}')) => {
-                    (base, depth) = outer.pop().unwrap_or_default();
-                    // A block ends the `if` or `match` that it belongs to.
-                    depth = base.max(depth.saturating_sub(usize::from(closer == b'}')));
-                }
-                (_, b',') => depth = base,
-                ("Set" | "Map" | "Option", _) => {
-                    depth += 1;
-                    base += usize::from(word == "Map" && !outer.is_empty());
-                }
-                ("fn" | "rule" | "const" | "property", _) if outer.is_empty() => depth = 0,
-                _ => {}
-            }
-            word.len().max(rest.chars().next().map_or(1, char::len_utf8))
-        };
-        if outer.len() > MAX_NESTING || depth > 3 * MAX_NESTING {
-            return Err(too_deep(file, at));
-        }
-        deepest = deepest.max(depth);
-        at += length;
-    }
-    Ok(deepest)
-}
-
-pub(super) fn explain(file: &Arc<File>, error: &Error<Rule>) -> Diagnostic {
+pub(super) fn explain(file: &Arc<File>, tokens: &[Token<'_>], error: &Error<Rule>) -> Diagnostic {
     let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-    let rest = &file.text[at..];
-    let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
-    let token = &rest[..word.max(rest.chars().next().map_or(0, char::len_utf8))];
-    let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
-        return Diagnostic::error(file, at..at + token.len(), error.variant.message());
-    };
-    let mut expected: Vec<String> = Vec::new();
-    for description in positives.iter().filter_map(|rule| describe(*rule)) {
-        if !expected.contains(&description) {
-            expected.push(description);
+    let (before, rest) = tokens.split_at(tokens.partition_point(|token| token.end() <= at));
+    let place = Place { file, before, rest, expected: expected(error) };
+    if let Some(unclosed) = place.unclosed_bracket() {
+        return unclosed;
+    }
+    let (found, range) = match rest.first() {
+        Some(token) if token.kind == Kind::String => ("a string".to_owned(), token.range()),
+        Some(token) => (quoted(token.text), token.range()),
+        None => {
+            let end = before.last().map_or(0, Token::end);
+            ("the end of the file".to_owned(), end..end)
         }
-    }
-    if expected.iter().any(|description| description == "an expression" || description == "a pattern") {
-        expected.retain(|description| description != "a name");
-    }
-    let found = if token.is_empty() { "the end of the file".to_owned() } else { format!("`{token}`") };
-    let message = match expected.split_last() {
+    };
+    let message = match place.expected.split_last() {
         None => format!("unexpected {found}"),
         Some((only, [])) => format!("expected {only}, found {found}"),
         Some((last, others)) => format!("expected {} or {last}, found {found}", others.join(", ")),
     };
-    let at = if token.is_empty() { file.text.trim_end().len() } else { at };
-    let keywords = expected.iter().filter_map(|description| description.strip_prefix('`')?.strip_suffix('`'));
-    let items =
-        ITEM_WORDS.into_iter().filter(|_| positives.contains(&Rule::item) || positives.contains(&Rule::file));
-    let help = match token {
-        ";" => Some("lines need no semicolon".to_owned()),
-        "(" | "[" if file.text[..at].ends_with(' ') => {
-            Some(format!("a call or an index has no space before its `{token}`"))
+    let help = place.advice().map(str::to_owned).or_else(|| place.near_keyword());
+    Diagnostic { help, ..Diagnostic::error(file, range, message) }
+}
+
+/// A token in backticks, or by number if it cannot be seen.
+fn quoted(token: &str) -> String {
+    match token.chars().next() {
+        Some(c) if c.escape_debug().len() > 2 => format!("the character U+{:04X}", u32::from(c)),
+        _ => format!("`{token}`"),
+    }
+}
+
+/// Where parsing stopped.
+struct Place<'a> {
+    file: &'a Arc<File>,
+    before: &'a [Token<'a>],
+    rest: &'a [Token<'a>],
+    expected: Vec<String>,
+}
+
+impl Place<'_> {
+    fn expects(&self, description: &str) -> bool {
+        self.expected.iter().any(|expected| expected == description)
+    }
+
+    fn line(&self, token: &Token<'_>) -> usize {
+        self.file.line_of(token.start)
+    }
+
+    /// A missing closer is noticed far from its cause, so the message points back at the opener.
+    fn unclosed_bracket(&self) -> Option<Diagnostic> {
+        let mut open: Vec<&Token<'_>> = Vec::new();
+        for token in self.before {
+            match token.kind {
+                Kind::Open => open.push(token),
+                Kind::Close => drop(open.pop()),
+                _ => {}
+            }
         }
-        _ if word > 1 => nearest(token, keywords.chain(items)).map(|word| format!("did you mean `{word}`?")),
-        _ => None,
-    };
-    Diagnostic { help, ..Diagnostic::error(file, at..at + token.len(), message) }
+        let opener = open.pop()?;
+        let closer = ["()", "[]", "{}"].iter().find_map(|pair| pair.strip_prefix(opener.text))?;
+        let count = |text: &str| self.before.iter().chain(self.rest).filter(|t| t.text == text).count();
+        let may_close = self.rest.is_empty() || self.expects(&format!("`{closer}`"));
+        if !may_close || count(opener.text) <= count(closer) {
+            return None;
+        }
+        let help = match self.rest.first() {
+            Some(next) if next.kind == Kind::String => {
+                format!("expected `{closer}` on line {}", self.line(next))
+            }
+            Some(next) => {
+                format!("expected `{closer}` before the `{}` on line {}", next.text, self.line(next))
+            }
+            None => format!("expected `{closer}` before the end of the file"),
+        };
+        let message = format!("this `{}` is never closed", opener.text);
+        Some(Diagnostic::error(self.file, opener.range(), message).with_help(help))
+    }
+
+    fn advice(&self) -> Option<&'static str> {
+        let (token, last) = (self.rest.first(), self.before.last());
+        let (text, previous) = (token.map_or("", |token| token.text), last.map_or("", |last| last.text));
+        let next = self.rest.get(1).map_or("", |next| next.text);
+        let spaced = token.zip(last).is_some_and(|(token, last)| last.end() < token.start);
+        let new_line = token.zip(last).is_some_and(|(token, last)| self.line(last) < self.line(token));
+        let after_word = last.is_some_and(|last| last.kind == Kind::Word);
+        let after_member = matches!(self.before, [.., dot, _] if dot.text == ".");
+        Some(match text {
+            ";" => "lines need no semicolon",
+            "'" | "“" | "”" | "`" => "a string stands between straight double quotes",
+            "#" => "a comment starts with `//`",
+            "->" if self.expects("`=>`") => "a result follows `=>`",
+            "=" if !self.expects("`->`") => "to compare, write `==`; a result follows `=>`",
+            "and" | "AND" => "write `&&`, or a second `if`",
+            "or" | "OR" => "write `||`",
+            "where" | "when" => "a guard starts with `if`",
+            "struct" => "a type with named fields is a `record`",
+            "import" | "include" | "mod" => "write `use \"file.rules\"`, or `use` and a pack's Rust path",
+            "example" if self.expects(PATTERN) || self.expects(ITEM) || self.expects("`=>`") => {
+                "examples stand inside their rule, after its last arm"
+            }
+            "(" if after_member && !spaced => "there are no methods; write `len(list)`, not `list.len()`",
+            "(" | "[" if spaced && after_word && !new_line => {
+                "a call or an index has no space before its bracket"
+            }
+            "if" | "else" | "let" | "for" | "in" | "match" if self.expects(NAME) || self.expects(PATTERN) => {
+                "this word is reserved"
+            }
+            _ if previous == "example" => "an example's input and result are strings, in double quotes",
+            _ if previous == "not" => "negation is written `!`",
+            _ if previous == "return" => "there is no `return`: the last expression is the value",
+            _ if self.expects("`else`") => "an `if` that gives a value needs an `else`",
+            _ if self.expects("`->`") => "a function states its result, as in `fn f(x: Int) -> Int = x`",
+            "," | ")" if self.expects("`:`") && !self.expects("`,`") => {
+                "a field or a parameter has a name and a type, as in `left: Expr`"
+            }
+            "{" if self.expects("`:`") && self.before.iter().rev().nth(1)?.text == "batch" => {
+                "a batch says how it runs, as in `batch simplify: fixpoint { ... }`"
+            }
+            _ if self.near_keyword().is_some() => return None,
+            _ if new_line && self.expects("`,`") && token?.kind != Kind::Close && next != "=" => {
+                "is a `,` missing at the end of the line before?"
+            }
+            _ => return None,
+        })
+    }
+
+    fn near_keyword(&self) -> Option<String> {
+        let word = self.rest.first().filter(|token| token.kind == Kind::Word && token.text.len() > 2)?;
+        let keywords = self.expected.iter().flat_map(|expected| expected.split('`').skip(1).step_by(2));
+        let items = ITEM_WORDS.split(' ').filter(|_| self.expects(ITEM));
+        let near = nearest(word.text, keywords.chain(items)).filter(|near| *near != word.text)?;
+        Some(format!("did you mean `{near}`?"))
+    }
+}
+
+fn expected(error: &Error<Rule>) -> Vec<String> {
+    let ErrorVariant::ParsingError { positives, .. } = &error.variant else { return Vec::new() };
+    let mut expected: Vec<String> = positives.iter().filter_map(|rule| describe(*rule)).collect();
+    let has = |description: &str| expected.iter().any(|known| known == description);
+    let (term, item) = (has(EXPRESSION) || has(PATTERN) || has("a type"), has("`tree`") || has(ITEM));
+    if term {
+        expected.retain(|known| !matches!(&**known, NAME | "a string" | "a number" | "`if`"));
+    }
+    // A pattern may be followed by its type, but that is never what is missing.
+    if expected.iter().any(|known| known == "`=>`") {
+        expected.retain(|known| known != "`:`");
+    }
+    if item {
+        expected.retain(|known| ITEM_WORDS.split(' ').all(|word| known.trim_matches('`') != word));
+        expected.push(ITEM.to_owned());
+    }
+    // Phrases first, then symbols, then words.
+    expected.sort_by_cached_key(|known| {
+        (known.starts_with('`'), known.contains(char::is_alphabetic), known.clone())
+    });
+    expected.dedup();
+    expected
 }
 
 /// What to call a rule that could have come next. What would only have continued an expression has no name.
 fn describe(rule: Rule) -> Option<String> {
     let description = match rule {
-        Rule::file | Rule::item => "an item such as `rule`, `fn` or `tree`",
-        Rule::expr | Rule::operand | Rule::chain | Rule::argument | Rule::entry | Rule::prefix => {
-            "an expression"
-        }
-        Rule::pattern | Rule::typed_pattern | Rule::arm | Rule::premises | Rule::field_pattern => "a pattern",
-        Rule::binding | Rule::named_pattern => "a pattern",
+        Rule::file | Rule::item | Rule::EOI => ITEM,
+        Rule::expr | Rule::operand | Rule::chain | Rule::argument | Rule::entry | Rule::prefix => EXPRESSION,
+        Rule::pattern | Rule::typed_pattern | Rule::arm | Rule::premises | Rule::field_pattern => PATTERN,
+        Rule::binding | Rule::named_pattern => PATTERN,
         Rule::type_expr => "a type",
-        Rule::name | Rule::path | Rule::rust_path | Rule::field | Rule::variant => "a name",
+        Rule::name | Rule::path | Rule::rust_path | Rule::field | Rule::variant => NAME,
         Rule::string => "a string",
         Rule::integer => "a number",
         Rule::repetition => "`once` or `fixpoint`",

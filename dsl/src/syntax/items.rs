@@ -138,7 +138,9 @@ impl<'a> Reader<'a> {
             (name(&parts.next()?), parts.all(Rule::name).map(|atom| Self::variable(name(&atom))).collect())
         } else {
             let own_name = name(&parts.take(Rule::name)?);
-            let premises = self.parts(parts.take(Rule::premises)?).all(Rule::typed_pattern);
+            let premises = parts.take(Rule::premises)?;
+            self.nested(&premises, self.parts(premises.clone()).all(Rule::typed_pattern).count(), || Ok(()))?;
+            let premises = self.parts(premises).all(Rule::typed_pattern);
             (own_name, premises.map(|premise| self.pattern(premise)).collect::<Read<_>>()?)
         };
         let mut values = parts.all(Rule::expr).map(|value| self.expr(value));
@@ -172,7 +174,7 @@ impl<'a> Reader<'a> {
             let mut parts = self.parts(pair);
             Ok(Stage::Repeat(
                 self.integer(&parts.take(Rule::integer)?)?,
-                self.stages(parts.take(Rule::stages)?)?,
+                crate::grow(|| self.stages(parts.take(Rule::stages)?))?,
             ))
         });
         stages.collect()

@@ -1,19 +1,26 @@
-//! Text to syntax tree.
+//! Text to syntax tree, and text to the same text laid out.
 
 pub mod ast;
 mod errors;
+mod format;
 mod items;
+mod nesting;
 mod reader;
+mod roles;
 mod terms;
+mod tokens;
 
 use std::sync::Arc;
 
 use pest::Parser;
+use pest::iterators::Pairs;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::File;
+pub use format::format;
 use grammar::{Grammar, Rule};
 use reader::Reader;
+use tokens::Kind;
 
 mod grammar {
     #[derive(pest_derive::Parser)]
@@ -21,19 +28,18 @@ mod grammar {
     pub(super) struct Grammar;
 }
 
-/// How deep brackets, and operators in one chain, may nest.
-const MAX_NESTING: usize = 1000;
-
 /// Parses a file, up to its first syntax error.
 pub fn parse(file: &Arc<File>) -> Result<Vec<ast::Item>, Diagnostic> {
+    let items = pairs(file)?.flat_map(|root| root.into_inner()).filter(|pair| pair.as_rule() == Rule::item);
+    let reader = Reader::new(file);
+    items.map(|pair| reader.item(pair)).collect()
+}
+
+fn pairs(file: &Arc<File>) -> Result<Pairs<'_, Rule>, Diagnostic> {
+    let mut tokens = tokens::tokens(file)?;
+    tokens.retain(|token| token.kind != Kind::Comment);
     // pest recurses without a limit, so the stack is sized to the text beforehand.
-    let depth = errors::nesting(file)?;
-    let needed = (256 << 10) + depth * (96 << 10);
-    stacker::maybe_grow(needed, 2 * needed, || {
-        let mut pairs =
-            Grammar::parse(Rule::file, &file.text).map_err(|error| errors::explain(file, &error))?;
-        let items = pairs.next().into_iter().flat_map(|root| root.into_inner());
-        let reader = Reader::new(file);
-        items.filter(|pair| pair.as_rule() == Rule::item).map(|pair| reader.item(pair)).collect()
-    })
+    let needed = (256 << 10) + nesting::depth(file, &tokens)? * (96 << 10);
+    stacker::maybe_grow(needed, 2 * needed, || Grammar::parse(Rule::file, &file.text))
+        .map_err(|error| errors::explain(file, &tokens, &error))
 }

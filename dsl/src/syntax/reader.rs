@@ -1,5 +1,6 @@
 //! Steps through pest's pairs, and reads the smallest pieces: names, literals, types and doc comments.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use pest::iterators::Pairs;
 
 use super::Rule;
 use super::ast::{Literal, Name, Path, Type, TypeKind};
+use super::nesting::{MAX_NESTING, too_deep};
 use crate::diagnostic::Diagnostic;
 use crate::source::File;
 
@@ -15,6 +17,8 @@ pub(super) type Read<T> = Result<T, Diagnostic>;
 
 pub(super) struct Reader<'a> {
     pub(super) file: &'a Arc<File>,
+    /// An upper bound on the depth of what is being read, within the tree of its item.
+    depth: Cell<usize>,
 }
 
 /// The children of a pair. Asking for one of a rule passes over any before it, such as punctuation.
@@ -69,7 +73,21 @@ pub(super) fn name(pair: &Pair<'_>) -> Name {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(file: &'a Arc<File>) -> Self {
-        Self { file }
+        Self { file, depth: Cell::new(0) }
+    }
+
+    /// Reads something that lies up to `levels` deeper. The bound lets later passes, and `Drop`, recurse.
+    pub(super) fn nested<T>(
+        &self,
+        pair: &Pair<'a>,
+        levels: usize,
+        read: impl FnOnce() -> Read<T>,
+    ) -> Read<T> {
+        let outer = self.depth.replace(self.depth.get() + levels);
+        if self.depth.get() > MAX_NESTING {
+            return Err(too_deep(self.file, pair.as_span().start()));
+        }
+        crate::grow(read).inspect(|_| self.depth.set(outer))
     }
 
     pub(super) fn parts(&self, pair: Pair<'a>) -> Parts<'a> {
@@ -159,7 +177,7 @@ impl<'a> Reader<'a> {
 }
 
 /// The text of a `"""` string: without blank first and last lines, and without the indentation of all lines.
-fn dedent(block: &str) -> String {
+pub(super) fn dedent(block: &str) -> String {
     let mut lines: Vec<&str> = block.lines().map(str::trim_end).skip_while(|line| line.is_empty()).collect();
     while lines.pop_if(|line| line.is_empty()).is_some() {}
     let indents = lines.iter().filter(|line| !line.is_empty());

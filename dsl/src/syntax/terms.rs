@@ -5,12 +5,11 @@ use std::iter::Peekable;
 
 use pest::iterators::Pairs;
 
+use super::Rule;
 use super::ast::{
     Argument, Arm, Brackets, Clause, ClauseKind, Expr, ExprKind, Name, Path, Pattern, PatternKind,
 };
-use super::errors::too_deep;
 use super::reader::{Pair, Parts, Read, Reader, name, range};
-use super::{MAX_NESTING, Rule};
 use crate::grow;
 
 /// How tightly an operator binds.
@@ -27,18 +26,34 @@ fn precedence(operator: &str) -> u8 {
 
 const COMPARISON: u8 = 3;
 
+/// How many levels a form puts above its parts: one for itself, or one for each link if it is a chain.
+fn levels(pair: &Pair<'_>) -> usize {
+    let parts = pair.clone().into_inner().map(|part| match part.as_rule() {
+        Rule::operator | Rule::prefix | Rule::update | Rule::index | Rule::member => 1,
+        Rule::condition | Rule::let_clause | Rule::for_clause => 1,
+        Rule::comprehension | Rule::arguments => levels(&part),
+        _ => 0,
+    });
+    let is_bracket = matches!(
+        pair.as_rule(),
+        Rule::arguments | Rule::list | Rule::tuple | Rule::braces | Rule::walk | Rule::partition
+    );
+    parts.sum::<usize>() + usize::from(is_bracket)
+}
+
 impl<'a> Reader<'a> {
     pub(super) fn arms(&self, parts: &Parts<'a>) -> Read<Vec<Arm>> {
         let arms = parts.all(Rule::arm).map(|pair| {
-            let mut parts = self.parts(pair);
-            let (pattern, clauses) = (self.pattern(parts.next()?)?, self.clauses(&parts)?);
-            Ok(Arm { pattern, clauses, value: self.expr(parts.take(Rule::expr)?)? })
+            self.nested(&pair, levels(&pair), || {
+                let mut parts = self.parts(pair.clone());
+                let (pattern, clauses) = (self.pattern(parts.next()?)?, self.clauses(&parts)?);
+                Ok(Arm { pattern, clauses, value: self.expr(parts.take(Rule::expr)?)? })
+            })
         });
         arms.collect()
     }
 
     pub(super) fn clauses(&self, parts: &Parts<'a>) -> Read<Vec<Clause>> {
-        self.bounded(parts)?;
         parts.rest().filter_map(|pair| self.clause(pair).transpose()).collect()
     }
 
@@ -55,14 +70,6 @@ impl<'a> Reader<'a> {
         };
         let value = self.expr(parts.take(Rule::expr)?)?;
         Ok(Some(Clause { range: start..value.range.end, kind, value }))
-    }
-
-    /// Refuses a chain whose links would each nest in the one before.
-    fn bounded(&self, parts: &Parts<'a>) -> Read<()> {
-        parts
-            .rest()
-            .nth(2 * MAX_NESTING)
-            .map_or(Ok(()), |link| Err(too_deep(self.file, link.as_span().start())))
     }
 
     pub(super) fn variable(name: Name) -> Pattern {
@@ -136,12 +143,10 @@ impl<'a> Reader<'a> {
 
     /// Reads an `expr`, or any of the forms that one is made of.
     pub(super) fn expr(&self, pair: Pair<'a>) -> Read<Expr> {
-        grow(|| {
+        self.nested(&pair, levels(&pair), || {
             let (whole, mut parts) = (range(&pair), self.parts(pair.clone()));
             let kind = match pair.as_rule() {
-                Rule::expr => {
-                    return self.bounded(&parts).and_then(|()| self.binary(&mut parts.rest().peekable(), 0));
-                }
+                Rule::expr => return self.binary(&mut parts.rest().peekable(), 0),
                 Rule::operand => return self.operand(parts),
                 Rule::chain => return self.chain(parts),
                 Rule::call => self.call(parts)?,
@@ -206,7 +211,6 @@ impl<'a> Reader<'a> {
     }
 
     fn operand(&self, mut parts: Parts<'a>) -> Read<Expr> {
-        self.bounded(&parts)?;
         let prefixes: Vec<Pair<'a>> = parts.all(Rule::prefix).collect();
         let mut value = self.expr(parts.take(Rule::chain)?)?;
         for update in parts.all(Rule::update) {
@@ -221,7 +225,6 @@ impl<'a> Reader<'a> {
     }
 
     fn chain(&self, mut parts: Parts<'a>) -> Read<Expr> {
-        self.bounded(&parts)?;
         let first = self.expr(parts.next()?)?;
         parts.rest().try_fold(first, |subject, link| {
             let (rule, range, mut parts) =
@@ -275,7 +278,6 @@ impl<'a> Reader<'a> {
     }
 
     fn conditional(&self, parts: &Parts<'a>) -> Read<ExprKind> {
-        self.bounded(parts)?;
         let (mut branches, mut conditions) = (Vec::new(), Vec::new());
         for pair in parts.rest() {
             if pair.as_rule() == Rule::block {

@@ -29,10 +29,7 @@ impl Generator<'_> {
         let (params, node) = (quote!(#(#names: #types,)* #scope), names.first());
         let mut value = match &function.body {
             Some(value) => body.owned(value),
-            None if matches!(function.result, Type::List(_) | Type::Str) => {
-                quote!(super::#name(#(#names),*).into())
-            }
-            None => quote!(super::#name(#(#names),*)),
+            None => self.extern_call(function, &quote!(super::#name(#(#names),*))),
         };
         if effects.recursive {
             value = quote!(rt::descend(#text, || Ok(#value)));
@@ -63,6 +60,27 @@ impl Generator<'_> {
             }
             _ => quote!(#[doc(hidden)] #[inline] #visibility fn #name(#params) -> #result { #value }),
         }
+    }
+
+    /// Passes the host's result through a trait, so that a wrong type is reported with the function's name.
+    fn extern_call(self, function: &Function, call: &TokenStream) -> TokenStream {
+        let (header, result) = (&function.header, self.ty(&function.result));
+        let file = &self.program[header.span.file];
+        let message = format!("the Rust function `{}` returns `{{Self}}`", header.name);
+        let (line, declaration) = (file.line_of(header.span.start), self.program.text(header.span));
+        let note =
+            format!("{}:{line} declares `{declaration}`", file.path).replace('{', "{{").replace('}', "}}");
+        let accepted = match function.result {
+            Type::List(_) | Type::Str => quote!(<__T: ::core::convert::Into<#result>> __Returned for __T),
+            _ => quote!(__Returned for #result),
+        };
+        quote!({
+            #[diagnostic::on_unimplemented(message = #message, label = "wrong result type", note = #note)]
+            trait __Returned { fn value(self) -> #result; }
+            #[diagnostic::do_not_recommend]
+            impl #accepted { #[inline] fn value(self) -> #result { self.into() } }
+            __Returned::value(#call)
+        })
     }
 
     pub(crate) fn context(self, id: ContextId) -> TokenStream {

@@ -1,0 +1,82 @@
+//! Patterns that no value can reach, or can match when it does.
+
+use std::collections::HashMap;
+
+use super::{Body, Lints};
+use crate::check::covers;
+use crate::program::{ClauseKind, Expr, ExprKind, LocalId, Pattern, PatternKind};
+
+/// Each pattern is compared with at most so many before it, which keeps the work linear.
+pub(super) const LOOK_BACK: usize = 256;
+
+impl Lints<'_> {
+    pub(super) fn dead_patterns(&mut self, body: &Body<'_>) {
+        let mut narrowed: HashMap<LocalId, Vec<&Pattern>> = HashMap::new();
+        for pattern in &body.patterns {
+            match &pattern.kind {
+                PatternKind::Bind(local, inner) => narrowed.entry(*local).or_default().push(inner),
+                PatternKind::Or(alternatives) if !pattern.binds() => {
+                    self.covered(alternatives.iter().map(|one| (one, true)), "alternative");
+                }
+                _ => {}
+            }
+        }
+        for (subject, arms) in &body.arms {
+            self.covered(arms.iter().map(|arm| (&arm.pattern, !arm.is_guarded())), "arm");
+            for (subject, arm) in
+                subject.iter().flat_map(|subject| arms.iter().map(move |arm| (subject, arm)))
+            {
+                self.contradiction(subject, &arm.pattern, &narrowed);
+            }
+        }
+        for clause in &body.clauses {
+            match (&clause.kind, &clause.value.kind) {
+                (ClauseKind::IfLet(pattern), _) => self.contradiction(&clause.value, pattern, &narrowed),
+                (ClauseKind::If, ExprKind::Bool(false)) => {
+                    self.warn(clause.span, "this guard never passes", "remove what it guards");
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Of patterns that are tried in order, each with whether a match ends the search.
+    fn covered<'a>(&mut self, patterns: impl Iterator<Item = (&'a Pattern, bool)>, noun: &str) {
+        let mut earlier: Vec<&Pattern> = Vec::new();
+        for (pattern, is_final) in patterns {
+            if covers(self.program, &earlier[earlier.len().saturating_sub(LOOK_BACK)..], pattern) {
+                let help = format!("an earlier {noun} takes every value that this one fits");
+                self.warn(pattern.span, "this pattern can never match", help);
+            }
+            earlier.extend(is_final.then_some(pattern));
+        }
+    }
+
+    fn contradiction(
+        &mut self,
+        subject: &Expr,
+        pattern: &Pattern,
+        narrowed: &HashMap<LocalId, Vec<&Pattern>>,
+    ) {
+        let excluded = match &subject.kind {
+            ExprKind::Local(local) => {
+                narrowed.get(local).is_some_and(|known| known.iter().all(|known| disjoint(known, pattern)))
+            }
+            ExprKind::Construct(variant, _) => {
+                pattern.variants().is_some_and(|wanted| !wanted.contains(variant))
+            }
+            _ => false,
+        };
+        if excluded {
+            let help = format!("`{}` is known to have another form here", self.program.text(subject.span));
+            self.warn(pattern.span, "this pattern can never match", help);
+        }
+    }
+}
+
+/// Whether two patterns plainly share no value.
+fn disjoint(one: &Pattern, other: &Pattern) -> bool {
+    one.variants()
+        .zip(other.variants())
+        .is_some_and(|(ours, theirs)| ours.iter().all(|own| !theirs.contains(own)))
+}

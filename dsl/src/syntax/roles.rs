@@ -1,0 +1,68 @@
+//! What the formatter needs from the grammar. The tokens alone do not say whether a `<` compares, a `-`
+//! negates or a `(` calls.
+
+use std::collections::{HashMap, HashSet};
+
+use pest::iterators::Pairs;
+
+use super::Rule;
+use super::reader::Pair;
+
+/// Each set holds the positions at which tokens start.
+#[derive(Default)]
+pub(super) struct Roles {
+    /// Binary operators.
+    pub(super) operators: HashSet<usize>,
+    /// Brackets that touch the token before them.
+    pub(super) attached: HashSet<usize>,
+    /// The braces of sets and maps, which have no space inside.
+    pub(super) tight: HashSet<usize>,
+    /// Tokens that start something of their own within their brackets, comma or not.
+    pub(super) starts: HashSet<usize>,
+    /// For the later `if` and `else` of a conditional, its first `if`.
+    pub(super) anchors: HashMap<usize, usize>,
+}
+
+fn start(pair: &Pair<'_>) -> usize {
+    pair.as_span().start()
+}
+
+impl Roles {
+    pub(super) fn of(pairs: Pairs<'_, Rule>) -> Self {
+        let mut roles = Self::default();
+        pairs.flatten().for_each(|pair| roles.note(pair));
+        roles
+    }
+
+    fn note(&mut self, pair: Pair<'_>) {
+        let (rule, at, end) = (pair.as_rule(), start(&pair), pair.as_span().end());
+        let mut parts = pair.into_inner();
+        let is = |rules: &'static [Rule]| move |part: &Pair<'_>| rules.contains(&part.as_rule());
+        let steps = is(&[Rule::condition, Rule::let_clause, Rule::for_clause, Rule::arrow]);
+        match rule {
+            Rule::operator => self.operators.extend([at]),
+            Rule::arguments | Rule::field_patterns | Rule::index | Rule::open_paren => {
+                self.attached.extend([at])
+            }
+            Rule::kw_partition => self.attached.extend([end - 1]),
+            Rule::braces if !parts.any(|part| part.as_rule() == Rule::block) => {
+                self.tight.extend([at, end - 1])
+            }
+            Rule::item | Rule::example | Rule::spell => self.starts.extend([at]),
+            Rule::block | Rule::comprehension => self.starts.extend(parts.map(|part| start(&part))),
+            // The clauses of a rule line up with its pattern. Those of a `match` arm hang below theirs.
+            Rule::rule_item => {
+                let arms = parts.filter(is(&[Rule::arm]));
+                self.starts.extend(arms.flat_map(Pair::into_inner).filter(steps).map(|step| start(&step)));
+            }
+            Rule::infer | Rule::subsumes => {
+                self.starts.extend(parts.filter(steps).map(|step| start(&step)).chain([at]));
+            }
+            Rule::if_expr => {
+                let later = parts.skip(1).filter(is(&[Rule::condition, Rule::kw_else, Rule::block]));
+                self.anchors.extend(later.map(|part| (start(&part), at)));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Large, deep and damaged files, each on a stack of 2 MiB. A step that took quadratic or exponential time
+//! would keep these from finishing.
+
+use std::thread;
+
+use treewright_dsl::syntax::format;
+use treewright_dsl::{interface, lint};
+
+use crate::{compile, files};
+
+/// The error messages of a file, after it has been through every pass.
+fn messages(text: &str) -> Vec<String> {
+    let passes = || {
+        let laid_out = format("test.rules", text);
+        match compile(text) {
+            Ok(program) => {
+                assert!(lint(&program).iter().all(|warning| warning.warning));
+                assert!(interface(&program).len() <= 10 * text.len());
+                assert!(laid_out.is_ok(), "{text}");
+                Vec::new()
+            }
+            Err(errors) => {
+                assert!(errors.to_string().starts_with("error: "));
+                errors.0.into_iter().map(|error| error.message).collect()
+            }
+        }
+    };
+    let thread = thread::Builder::new().stack_size(2 << 20);
+    thread::scope(|scope| thread.spawn_scoped(scope, passes).unwrap().join().unwrap())
+}
+
+/// Files with `«before‖middle‖after»`, where the outer parts are to be repeated.
+const NESTED: [&str; 25] = [
+    "const A: Int = «(‖1‖)»",
+    "const A: Int = «‖1‖ + 1»",
+    "const A: Int = «- ‖1‖»",
+    "const A: Bool = «!‖true‖»",
+    "fn f(x: Int) -> Int = «f(‖x‖)»",
+    "fn f(x: Option<Int>) -> Int = «x ?? ‖1‖»",
+    "fn f(x: Int) -> Int { «let x = x ‖x‖» }",
+    "fn f(x: Int) -> Int = «if x == 1 { 1 } else ‖{ 0 }‖»",
+    "fn f(x: Int) -> Int = «match ‖x‖ { _ => 1 }»",
+    "fn f(x: Int) -> Int = «match x { _ => ‖1‖ }»",
+    "fn f(fn: Int) -> Int = «match fn + ‖1‖ { _ => 1 }»",
+    "fn f(x: Int) -> Int = «match len({x}) + ‖1‖ { _ => 1 }»",
+    "fn f(x: [Int]) -> [Int] = «[1 for _ in ‖x‖]»",
+    "fn f(x: [Int]) -> Int = match x { [«_, ‖_‖»] => 1, _ => 0 }",
+    "fn f(x: Int) -> Int = match x { «(0 | ‖1‖)» => 1, _ => 0 }",
+    "record R { x: Int } fn f(r: R) -> R = «‖r‖ with { x: 1 }»",
+    "tree T { N(t: T) } fn f(t: T) -> T = «‖t‖.t»",
+    "tree T { L, N(t: T) } rule r { «N(‖L‖)» => L }",
+    "tree T { L, N(t: T) } rule r { L => «N(‖L‖)» }",
+    "tree T { L, N(t: T) } rule r { N(t) «if t == L ‖‖» => L }",
+    "tree T { L, N(t: T) } rule r { «x @ ‖L‖» => L }",
+    "pipeline p { «repeat(2) { ‖‖ }» }",
+    "const A: «[‖Int‖]» = []",
+    "const A: «Map<Int, ‖Int‖>» = {}",
+    "const A: «Box<‖Int‖>» = 1",
+];
+
+fn nest(template: &str, depth: usize) -> String {
+    let [start, before, middle, after, end] = template.split(['«', '‖', '»']).collect::<Vec<_>>()[..]
+    else {
+        panic!("{template}")
+    };
+    [start, &before.repeat(depth), middle, &after.repeat(depth), end].concat()
+}
+
+#[test]
+fn nesting_past_the_limit_is_refused() {
+    for template in NESTED {
+        let messages = messages(&nest(template, 2500));
+        assert!(matches!(&messages[..], [only] if only.contains("the limit of")), "{template}: {messages:?}");
+    }
+}
+
+#[test]
+fn nesting_below_the_limit_is_checked() {
+    for template in &NESTED[..20] {
+        assert_eq!(messages(&nest(template, 300)), [""; 0], "{template}");
+    }
+    for template in &NESTED[..6] {
+        assert_eq!(messages(&nest(template, 990)), [""; 0], "{template}");
+    }
+}
+
+#[test]
+fn chains_within_brackets_add_up() {
+    let text = nest(&format!("const A: Int = «(‖1‖{})»", " + 1".repeat(100)), 100);
+    assert_eq!(messages(&text), ["this is nested deeper than the limit of 1000"]);
+}
+
+#[test]
+fn an_error_deep_inside_is_found_once() {
+    let openers =
+        ["{ let x = f(", "{ let x = a[", "{ let x = a - (", "{ let x = collect (", "partition(x in ("];
+    for opener in openers {
+        assert_eq!(messages(&format!("const A: Int = {} ;", opener.repeat(100))).len(), 1, "{opener}");
+    }
+    assert_eq!(messages(&nest("const A: Int = «partition(x in ‖y‖)»", 100)).len(), 1);
+}
+
+#[test]
+fn types_cannot_double_without_end() {
+    let text = nest("fn f(x: Int) -> Int { «let x = (x, x) ‖1‖» }", 100);
+    assert_eq!(messages(&text)[0], "this type has more parts than the limit of 100");
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|n| line(n) + "\n").collect()
+}
+
+#[test]
+fn long_chains_of_declarations_are_checked() {
+    let count = 2000;
+    let functions = lines(count, |n| format!("fn f{n}() -> Int = f{}()", (n + 1) % count));
+    let records = lines(count, |n| format!("record R{n} {{ next: R{} }}", n + 1));
+    assert_eq!(messages(&format!("{functions}{records}id R{count}")), [""; 0]);
+}
+
+#[test]
+fn checking_stops_at_many_errors() {
+    let messages = messages(&lines(300, |n| format!("fn f{n}() -> Int = g{n}()")));
+    assert_eq!((messages.len(), &*messages[200]), (201, "checking stopped at the limit of 200 errors"));
+}
+
+#[test]
+fn sizes_have_limits() {
+    let fields = lines(257, |n| format!("f{n}: Int,"));
+    assert_eq!(
+        messages(&format!("record R {{ {fields} }}")),
+        ["there are more fields than the limit of 256"]
+    );
+
+    let batches = lines(14, |n| format!("batch b{}: once {{ b{n}, b{n} }}", n + 1));
+    assert_eq!(
+        messages(&format!("batch b0: once {{}} {batches}"))[0],
+        "`b13` has more entries than the limit of 10000"
+    );
+
+    let alternatives = lines(9, |n| format!("(x{n}, 0) | (0, x{n}),"));
+    let text = format!("fn f(x: [(Int, Int)]) -> Int = match x {{ [{alternatives}] => 1, _ => 0 }}");
+    assert_eq!(messages(&text), ["this pattern has more alternatives than the limit of 256"]);
+
+    let huge = compile(&" ".repeat((16 << 20) + 1)).unwrap_err().to_string();
+    assert_eq!(huge, "error: cannot read `test.rules`: it is larger than the limit of 16 MiB");
+}
+
+#[test]
+fn a_file_with_any_one_word_missing_is_handled() {
+    let (_, text) = files("accepted").into_iter().find(|(path, _)| path.ends_with("library.rules")).unwrap();
+    let words: Vec<&str> = text.split_inclusive([' ', '(', ')', '\n']).collect();
+    let damaged = (0..words.len()).map(|at| [&words[..at], &words[at + 1..]].concat().concat());
+    assert!(damaged.filter(|text| !messages(text).is_empty()).count() > words.len() / 3);
+}

@@ -1,0 +1,94 @@
+//! The front end, text in and text out.
+//!
+//! A file under `cases/` is a test of the outcome that its folder names, and its snapshot stands beside it.
+//! A line `// ----` divides it into cases that are compiled apart.
+
+mod limits;
+mod spelling;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use treewright_dsl::program::Program;
+use treewright_dsl::syntax::format;
+use treewright_dsl::{Diagnostics, Source, Unit, check, interface, lint};
+
+/// Checks a file. It may import `cases/accepted/library.rules` as `first::library` or `second::twin`.
+fn compile(text: &str) -> Result<Program, Diagnostics> {
+    let source = Source::from_text("test.rules", text)?;
+    let known = source.imports().into_iter().filter(|path| ["first::library", "second::twin"].contains(path));
+    let imports = known.map(|path| {
+        let source =
+            Source::from_text("library.rules", include_str!("../cases/accepted/library.rules")).unwrap();
+        (
+            path.to_owned(),
+            Arc::new(Unit { key: path.into(), source, is_interface: false, imports: Vec::new() }),
+        )
+    });
+    check(&Unit { key: "test".into(), imports: imports.collect(), source, is_interface: false })
+}
+
+fn files(folder: &str) -> Vec<(PathBuf, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(folder);
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<PathBuf> = paths.filter(|path| path.extension().unwrap() == "rules").collect();
+    paths.sort();
+    assert!(!paths.is_empty());
+    paths.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+fn cases(text: &str) -> impl Iterator<Item = &str> {
+    text.split("// ----\n")
+}
+
+fn snapshots(folder: &str, outcome: impl Fn(&str) -> String) {
+    for (path, text) in files(folder) {
+        let outcomes: Vec<String> = cases(&text).map(&outcome).collect();
+        let (folder, name) = (path.parent().unwrap(), path.file_stem().unwrap().to_str().unwrap());
+        insta::with_settings!({ snapshot_path => folder, prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(name, outcomes.join("\n\n"));
+        });
+    }
+}
+
+fn accepted(text: &str) -> Program {
+    compile(text).unwrap_or_else(|errors| panic!("{errors}"))
+}
+
+#[test]
+fn accepted_files_have_no_errors_no_warnings_and_a_readable_interface() {
+    for (_, text) in files("accepted") {
+        let program = accepted(&text);
+        assert_eq!(Diagnostics(lint(&program)).to_string(), "");
+        assert_eq!(format("test.rules", &text).unwrap(), text);
+        Source::from_text("interface", &interface(&program)).unwrap();
+    }
+}
+
+#[test]
+fn syntax_errors() {
+    snapshots("syntax", |text| Source::from_text("test.rules", text).expect_err(text).to_string());
+}
+
+#[test]
+fn check_errors() {
+    snapshots("check", |text| {
+        Source::from_text("test.rules", text).unwrap_or_else(|errors| panic!("{errors}"));
+        compile(text).err().unwrap_or_else(|| panic!("accepted:\n{text}")).to_string()
+    });
+}
+
+#[test]
+fn lints() {
+    snapshots("lint", |text| Diagnostics(lint(&accepted(text))).to_string());
+}
+
+#[test]
+fn layout() {
+    snapshots("layout", |text| {
+        let once = format("test.rules", text).unwrap_or_else(|error| panic!("{error}"));
+        assert_eq!(format("test.rules", &once).unwrap(), once);
+        once
+    });
+}

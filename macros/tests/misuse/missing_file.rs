@@ -1,0 +1,3 @@
+treewright::rules!(mod algebra = "nowhere.rules");
+
+fn main() {}

@@ -1,0 +1,11 @@
+treewright::rules!(mod numbers = "externs.rules");
+
+fn is_prime(n: u8) -> bool {
+    n == 2
+}
+
+fn digits(n: i64) -> String {
+    n.to_string()
+}
+
+fn main() {}

@@ -1,0 +1,3 @@
+treewright::rules!("mistakes.rules");
+
+fn main() {}

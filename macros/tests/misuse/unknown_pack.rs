@@ -1,0 +1,3 @@
+treewright::rules!(mod importer = "importer.rules");
+
+fn main() {}

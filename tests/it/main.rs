@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they are linked once.
 #![cfg(feature = "cli")]
 
+mod allocations;
 mod analyze;
 mod analyze_errors;
 mod cli;
@@ -8,6 +9,9 @@ mod equivalence;
 mod evaluate;
 mod functions;
 mod generate;
+mod packs;
 mod print;
 mod run;
+mod run;
+mod runtime;
 mod validate;

@@ -1,4 +1,34 @@
-//! A language for rewrite and inference rules.
+//! A language for rewrite and inference rules, compiled to plain Rust.
+//!
+//! A rule file declares trees, and rules that rewrite them:
+//!
+//! ```text
+#![doc = include_str!("../examples/add_to_subtract/algebra.rules")]
+//! ```
+//!
+//! [`rules!`] turns it into a module with a Rust type for each tree, and a function for each rule, batch and
+//! pipeline. A mistake in a rule is a compile error that points into the rule file.
+//!
+//! ```
+#![doc = include_str!("../examples/add_to_subtract/main.rs")]
+//! ```
+//!
+//! # Where to look
+//!
+//! - [`Executor`] runs each [`Batch`] of [`Rule`]s, and returns a [`Run`]: the tree, what fired, and why it stopped.
+//! - [`Tree`] is what every declared tree can do, such as [`Tree::transform_down`].
+//! - `Loader` reads rule files at run time, with no compiler.
+//! - The `sql` module is the standard pack: Spark SQL text to plan, a logical optimizer, and plan to text.
+//! - The language reference and the guide are under `docs/` in the repository.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | none | The macro and the runtime |
+//! | `interpret` | `Loader` and the interpreter |
+//! | `sql` | The `sql` module, and `interpret` |
+//! | `cli` (default) | The `treewright` command, and `sql` |
 
 // Generated code names this crate by its absolute path, here as anywhere else.
 extern crate self as treewright;

@@ -31,7 +31,7 @@ pub(crate) fn expand(invocation: &Invocation) -> TokenStream {
     });
     let content = match &checked {
         Ok(program) => vec![generate(program), reflect(program), export(invocation, program)],
-        Err(errors) => vec![report(invocation, errors)],
+        Err(errors) => vec![report(invocation, errors), export_failure(invocation)],
     };
     let Invocation { attributes, visibility, name, path, .. } = invocation;
     let doc = format!("The rule pack `{}`.", path.value());
@@ -67,16 +67,33 @@ fn key(invocation: &Invocation) -> String {
 /// What another pack needs to import this one.
 fn export(invocation: &Invocation, program: &Program) -> TokenStream {
     let (key, interface, imports) = (&program[program.root()].key, interface(program), &invocation.imports);
-    let name = format_ident!("__treewright_{:x}", hash(&[key]));
+    let answer = quote! {
+        ($($invocation:tt)*) => { ::treewright::rules! { $($invocation)* { #key #interface #(#imports)* } } };
+    };
+    callback(invocation, &answer)
+}
+
+/// Gives an importer one error of its own, which also keeps rustc quiet about all that its module lacks.
+fn export_failure(invocation: &Invocation) -> TokenStream {
+    let message = format!("this pack imports `{}`, which has errors", invocation.path.value());
+    let answer = quote! {
+        ($(#[$attribute:meta])* $visibility:vis mod $name:ident $($rest:tt)*) => {
+            $visibility mod $name { ::core::compile_error!(#message); }
+        };
+    };
+    callback(invocation, &answer)
+}
+
+fn callback(invocation: &Invocation, answer: &TokenStream) -> TokenStream {
+    let name = format_ident!("__treewright_{:x}", hash(&[&key(invocation)]));
     quote! {
         #[doc(hidden)]
         pub mod __pack {
             #[doc(hidden)]
             #[macro_export]
-            macro_rules! #name {
-                ($($invocation:tt)*) => { ::treewright::rules! { $($invocation)* { #key #interface #(#imports)* } } };
-            }
+            macro_rules! #name { #answer }
             pub use #name as interface;
+            #[allow(unused_imports)]
             pub use super::*;
         }
     }

@@ -1,12 +1,19 @@
 //! The command line. Each subcommand is a module with its `Args` and a `run`.
 
+mod check;
+mod doc;
+mod expand;
+mod files;
+mod fmt;
 mod input;
 mod optimize;
 mod output;
+mod picture;
 mod rewrite;
 mod rules;
 mod run;
 mod test;
+mod trace;
 
 use std::io;
 use std::process::ExitCode;
@@ -35,7 +42,11 @@ enum Command {
     Optimize(optimize::Args),
     Run(run::Args),
     Rewrite(rewrite::Args),
+    Check(check::Args),
     Test(test::Args),
+    Fmt(fmt::Args),
+    Doc(doc::Args),
+    Expand(expand::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(treewright completions bash)")]
     Completions {
@@ -52,6 +63,10 @@ pub fn main() -> ExitCode {
         Command::Optimize(args) => optimize::run(&args, &mut console),
         Command::Run(args) => run::run(&args, &mut console),
         Command::Rewrite(args) => rewrite::run(&args, &mut console),
+        Command::Check(args) => check::run(&args, &mut console),
+        Command::Fmt(args) => fmt::run(&args, &mut console),
+        Command::Doc(args) => doc::run(&args, &mut console),
+        Command::Expand(args) => expand::run(&args, &mut console),
         Command::Test(args) => test::run(&args, &mut console),
         Command::Completions { shell } => completions(shell, &mut console),
     };

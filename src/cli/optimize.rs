@@ -1,6 +1,7 @@
 //! `treewright optimize`
 
 use std::io;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
@@ -8,16 +9,21 @@ use serde_json::{Map, Value as Json, json};
 
 use super::input::{Failure, Inputs, Mode};
 use super::output::{Console, Report};
+use super::picture::dot;
+use super::picture::html::Page;
 use super::rules::{Rules, WhyNot};
+use super::trace::Tracing;
 use crate::interpret::Value;
-use crate::sql::{Optimizer, Plan, Query};
-use crate::{Run, Stop};
+use crate::sql::{self, Optimizer, Plan, Query};
+use crate::{LoadedPack, Run, Stop};
 
 const EXAMPLES: &str = "\
 Examples:
   treewright optimize -c 'CREATE TABLE t (a INT); SELECT a FROM t WHERE a + 1 > 2'
   treewright optimize --schema schema.sql --format sql < query.sql
-  treewright optimize --schema schema.sql --format json --repeat 100 queries/*.sql";
+  treewright optimize --schema schema.sql --format json --repeat 100 queries/*.sql
+  treewright optimize --schema schema.sql --trace query.sql
+  treewright optimize --schema schema.sql --format html query.sql > trace.html";
 
 /// Optimize the queries of Spark SQL scripts
 #[derive(clap::Args)]
@@ -31,6 +37,9 @@ pub(super) struct Args {
 
     #[command(flatten)]
     why_not: WhyNot,
+
+    #[command(flatten)]
+    tracing: Tracing,
 
     /// What to print for each query
     #[arg(long, value_enum, default_value_t)]
@@ -50,6 +59,10 @@ enum Format {
     Sql,
     /// One object a line, with the SQL, the table scans, the rules that fired and the time
     Json,
+    /// The plan before and after, for Graphviz
+    Dot,
+    /// One page for all queries, which draws each plan and steps through its trace
+    Html,
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
@@ -58,22 +71,42 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
         Err(report) => return console.print(report),
     };
     let question = args.why_not.question(&packs);
-    // Threads would disturb each other's timing.
-    let mode = Mode { json: args.format == Format::Json, parallel: args.repeat.is_none() };
+    let page = (args.format == Format::Html).then(|| Mutex::new(empty_page(&packs)));
+    let optimizer = Optimizer::from(args.tracing.apply(optimizer.executor().clone(), page.is_some()));
+    // Threads would disturb each other's timing, and the order of a page.
+    let mode = Mode { json: args.format == Format::Json, parallel: args.repeat.is_none() && page.is_none() };
     args.inputs.for_each_query(mode, console, |source, query, report| {
         let outcome = optimize(&optimizer, query, args.repeat.unwrap_or(1), report)?;
         check_finished(source, &outcome.run, report)?;
         match args.format {
             Format::Text => outcome.write_text(source, args.repeat, report),
             Format::Sql => report.line(outcome.run.tree.to_sql() + ";"),
-            Format::Json => report.line(outcome.to_json(source)?),
+            Format::Json => report.line(outcome.to_json(source, &args.tracing)?),
+            Format::Dot => report.line(dot::graph(source, &outcome.before, &outcome.run.tree)),
+            Format::Html => {}
+        }
+        if let Some(page) = &page {
+            page.lock().unwrap_or_else(PoisonError::into_inner).add(source, query.text(), &outcome.run);
+        }
+        if args.format != Format::Json {
+            args.tracing.write(&outcome.run, args.format == Format::Text, report);
         }
         if let Some(question) = &question {
             let answer = question.answer(optimizer.executor(), &Value::tree(query.analyze()?.plan));
             report.section(args.format == Format::Text, "== Why not ==", answer);
         }
         Ok(())
-    })
+    })?;
+    let mut report = Report::default();
+    if let Some(page) = page.and_then(|page| page.into_inner().ok()?.finish()) {
+        report.line(page);
+    }
+    console.print(report)
+}
+
+fn empty_page(packs: &[LoadedPack]) -> Page {
+    let standard = sql::rules::PACK.load().ok();
+    Page::new(standard.iter().chain(packs).map(LoadedPack::program))
 }
 
 struct Outcome {
@@ -142,7 +175,7 @@ impl Outcome {
         }
     }
 
-    fn to_json(&self, source: &str) -> Result<Json, Failure> {
+    fn to_json(&self, source: &str, tracing: &Tracing) -> Result<Json, Failure> {
         let plan = &self.run.tree;
         let scans = plan.table_reads().map_err(|error| format!("{source}: {error}"))?;
         let scans = scans.iter().map(|scan| {
@@ -150,12 +183,16 @@ impl Outcome {
             json!({ "table": scan.table().name(), "columns": columns, "filter": scan.filter() })
         });
         let applied: Map<_, _> = self.run.firings().map(|(rule, n)| (rule.to_owned(), n.into())).collect();
-        Ok(json!({
+        let mut object = json!({
             "source": source,
             "sql": plan.to_sql(),
             "scans": scans.collect::<Json>(),
             "applied": applied,
             "optimize_micros": self.micros(),
-        }))
+        });
+        for (name, value) in tracing.fields(&self.run) {
+            object[name] = value;
+        }
+        Ok(object)
     }
 }

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use treewright_dsl::Diagnostic;
 
 const HEADING: Style = Style::new().bold();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
@@ -33,6 +34,25 @@ impl Report {
     /// As [`line`](Self::line), but in a style where colour is on.
     pub(super) fn styled(&mut self, style: Style, text: impl Display) {
         self.entries.push(Entry::Line(style, text.to_string()));
+    }
+
+    /// Adds a line of a diff, in the colour of its sign.
+    pub(super) fn diff_line(&mut self, line: &str) {
+        let colour = match line.get(..2) {
+            Some("- ") => Some(AnsiColor::Red.into()),
+            Some("+ ") => Some(AnsiColor::Green.into()),
+            _ => None,
+        };
+        self.styled(Style::new().fg_color(colour), line);
+    }
+
+    /// Adds errors and warnings about rule files to standard error.
+    pub(super) fn diagnostics(&mut self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            let text = diagnostic.to_string();
+            let message = text.split_once(": ").map_or(&*text, |(_level, message)| message);
+            if diagnostic.warning { self.warning(message) } else { self.error(message) }
+        }
     }
 
     /// Adds a heading, set off from whatever was printed before it.

@@ -4,7 +4,10 @@ use std::io;
 use std::path::PathBuf;
 
 use super::output::{Console, Report};
+use super::picture::dot;
+use super::picture::html::Page;
 use super::rules::{Packs, Switches, WhyNot, report_errors};
+use super::trace::Tracing;
 use crate::interpret::Value;
 use crate::sql::Plan;
 use crate::{LoadError, Stop};
@@ -12,6 +15,7 @@ use crate::{LoadError, Stop};
 const EXAMPLES: &str = r#"Examples:
   treewright rewrite algebra.rules 'Add(Num(0), Var("x"))'
   treewright rewrite algebra.rules 'Add(Num(1), Var("x"))' --why-not add_zero
+  treewright rewrite algebra.rules 'Add(Num(0), Var("x"))' --trace
 
 The file's last pipeline runs. If it has none, its batches run in order, and then its other rules."#;
 
@@ -33,7 +37,25 @@ pub(super) struct Args {
     why_not: WhyNot,
 
     #[command(flatten)]
+    tracing: Tracing,
+
+    /// What to print
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    #[command(flatten)]
     packs: Packs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// The result, as a term
+    #[default]
+    Text,
+    /// The tree before and after, for Graphviz
+    Dot,
+    /// A page that draws the tree and steps through the trace
+    Html,
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
@@ -47,9 +69,9 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
     console.print(report)
 }
 
-fn rewrite(args: &Args, term: &str, report: &mut Report) -> Result<(), LoadError> {
+fn rewrite(args: &Args, text: &str, report: &mut Report) -> Result<(), LoadError> {
     let pack = args.packs.loader().load(&args.file)?;
-    let term = match pack.term(term) {
+    let term = match pack.term(text) {
         Err(_) if pack.loaded_trees().is_empty() && pack.tree_of::<Plan>().is_some() => {
             let path = pack.path();
             report.error(format_args!(
@@ -60,19 +82,30 @@ fn rewrite(args: &Args, term: &str, report: &mut Report) -> Result<(), LoadError
         term => term?,
     };
     let executor = args.switches.apply(pack.executor());
-    let question = args.why_not.question(&[pack]);
-    let run = executor.run(&term);
-    match run.stop {
-        Stop::Done => report.line(&run.tree),
-        Stop::Rounds { .. } => {
-            report.line(&run.tree);
-            report.warning(&run.stop);
+    let question = args.why_not.question(std::slice::from_ref(&pack));
+    let run = args.tracing.apply(executor.clone(), args.format == Format::Html).run(&term);
+    let (finished, title) =
+        (matches!(run.stop, Stop::Done | Stop::Rounds { .. }), args.file.to_string_lossy());
+    match args.format {
+        Format::Text if finished => report.line(&run.tree),
+        Format::Dot if finished => report.line(dot::graph(&title, &term, &run.tree)),
+        // The page of a run that went wrong shows how it did.
+        Format::Html => {
+            let mut page = Page::new([pack.program()]);
+            page.add(&title, text, &run);
+            report.line(page.finish().unwrap_or_default());
         }
+        Format::Text | Format::Dot => {}
+    }
+    let among_text = args.format == Format::Text;
+    args.tracing.write(&run, among_text, report);
+    match run.stop {
+        Stop::Done => {}
+        _ if finished => report.warning(&run.stop),
         _ => report.error(&run.stop),
     }
     if let Some(question) = question {
-        report.heading("== Why not ==");
-        report.line(question.answer(&executor, &Value::tree(term)));
+        report.section(among_text, "== Why not ==", question.answer(&executor, &Value::tree(term)));
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! `treewright test`
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use treewright_dsl::File;
 use treewright_dsl::program::FileId;
 
+use super::files::replace;
 use super::output::{Console, Report};
 use super::rules::{Packs, report_errors};
 use crate::LoadedPack;
@@ -127,14 +128,7 @@ fn test_pack(pack: &LoadedPack, accept: bool, tally: &mut Tally, report: &mut Re
             tally.failed += 1;
             report.error(headline(&complaint));
         }
-        for line in trial.details() {
-            let colour = match line.get(..2) {
-                Some("- ") => Some(AnsiColor::Red.into()),
-                Some("+ ") => Some(AnsiColor::Green.into()),
-                _ => None,
-            };
-            report.styled(Style::new().fg_color(colour), line);
-        }
+        trial.details().into_iter().for_each(|line| report.diff_line(&line));
         report.line("");
     }
     for (file, edits) in edits {
@@ -162,10 +156,5 @@ fn save(file: &File, edits: &[Edit]) -> io::Result<()> {
         copied = range.end;
     }
     text.push_str(&file.text[copied..]);
-
-    let mut copy = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
-    copy.write_all(text.as_bytes())?;
-    copy.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
-    copy.as_file().sync_all()?;
-    copy.persist(&path).map(drop).map_err(|failure| failure.error)
+    replace(&path, &text)
 }

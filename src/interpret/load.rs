@@ -252,7 +252,7 @@ impl Checked {
 }
 
 fn read(root: &Path) -> Result<Source, Diagnostics> {
-    Source::load(root, &mut |path| std::fs::read_to_string(path)).map(Source::in_pack_order)
+    Source::load(root, &mut treewright_dsl::read_file).map(Source::in_pack_order)
 }
 
 /// The same for every path of one file.

@@ -9,19 +9,19 @@ use serde_json::{Value, json};
 
 const SCHEMA: &str = "CREATE TABLE t (a INT, b STRING);";
 
-struct Outcome {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
+pub struct Outcome {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
 }
 
 impl Outcome {
-    fn objects(&self) -> Vec<Value> {
+    pub fn objects(&self) -> Vec<Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 }
 
-fn command(directory: &Path, args: &[&str]) -> Command {
+pub fn command(directory: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_treewright"));
     command.current_dir(directory).args(args).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -29,7 +29,7 @@ fn command(directory: &Path, args: &[&str]) -> Command {
 }
 
 /// Runs the command in a directory that holds `schema.sql` and `files`.
-fn treewright(files: &[(&str, &[u8])], args: &[&str], stdin: &str) -> Outcome {
+pub fn treewright(files: &[(&str, &[u8])], args: &[&str], stdin: &str) -> Outcome {
     let directory = tempfile::tempdir().unwrap();
     for (name, bytes) in [("schema.sql", SCHEMA.as_bytes())].iter().chain(files) {
         fs::write(directory.path().join(name), bytes).unwrap();
@@ -41,7 +41,7 @@ fn treewright(files: &[(&str, &[u8])], args: &[&str], stdin: &str) -> Outcome {
     Outcome { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
-fn optimize(files: &[(&str, &[u8])], args: &[&str]) -> Outcome {
+pub fn optimize(files: &[(&str, &[u8])], args: &[&str]) -> Outcome {
     treewright(files, &[&["optimize", "--schema", "schema.sql"], args].concat(), "")
 }
 

@@ -24,11 +24,20 @@ pub(super) struct Body<'c> {
     pub(super) contexts: Vec<ContextId>,
     /// For each or-pattern around, what its first alternative bound, which the others must bind too.
     pub(super) rebinding: Vec<LocalId>,
+    /// The ways through the patterns in scope, and their parts. The code for each nests in the one before.
+    pub(super) extent: (usize, usize),
 }
 
 impl<'c> Body<'c> {
     pub(super) fn new(checker: &'c mut Checker) -> Self {
-        Self { checker, locals: Vec::new(), scope: Vec::new(), contexts: Vec::new(), rebinding: Vec::new() }
+        Self {
+            checker,
+            locals: Vec::new(),
+            scope: Vec::new(),
+            contexts: Vec::new(),
+            rebinding: Vec::new(),
+            extent: (1, 0),
+        }
     }
 
     pub(super) fn new_local(&mut self, local: Local) -> LocalId {
@@ -50,9 +59,10 @@ impl<'c> Body<'c> {
     }
 
     pub(super) fn scoped<R>(&mut self, check: impl FnOnce(&mut Self) -> R) -> R {
-        let outer = self.scope.len();
+        let (outer, extent) = (self.scope.len(), self.extent);
         let result = check(self);
         self.scope.truncate(outer);
+        self.extent = extent;
         result
     }
 

@@ -34,12 +34,17 @@ impl Body<'_> {
 
     fn whole(&mut self, written: &ast::Pattern, ty: &Type, first: usize) -> Pattern {
         let pattern = self.part(written, ty, first);
-        let (what, limit) = match extent(&pattern) {
+        let (ways, parts) = extent(&pattern);
+        self.extent = (self.extent.0.saturating_mul(ways), self.extent.1 + parts);
+        let (what, limit) = match self.extent {
             (ways, _) if ways > MAX_WAYS => ("alternatives", MAX_WAYS),
             (_, parts) if parts > MAX_PARTS => ("parts", MAX_PARTS),
             _ => return pattern,
         };
-        self.checker.error(&written.range, format!("this pattern has more {what} than the limit of {limit}"));
+        let help = "the patterns of the arms and clauses around it count too; move a part into a function";
+        let message = format!("this pattern has more {what} than the limit of {limit}");
+        self.checker.error_with_help(&written.range, message, help);
+        self.extent = (1, 0);
         Pattern { kind: PatternKind::Any, ty: Type::Unknown, span: pattern.span }
     }
 

@@ -142,6 +142,10 @@ fn sizes_have_limits() {
     let text = format!("fn f(x: [(Int, Int)]) -> Int = match x {{ [{alternatives}] => 1, _ => 0 }}");
     assert_eq!(messages(&text), ["this pattern has more alternatives than the limit of 256"]);
 
+    let clauses = "if let (x, 0) | (0, x) = pair ".repeat(9);
+    let text = format!("fn f(pair: (Int, Int)) -> [Int] = [x for _ in [1] {clauses}]");
+    assert_eq!(messages(&text), ["this pattern has more alternatives than the limit of 256"]);
+
     let huge = compile(&" ".repeat((16 << 20) + 1)).unwrap_err().to_string();
     assert_eq!(huge, "error: cannot read `test.rules`: it is larger than the limit of 16 MiB");
 }

@@ -1,6 +1,6 @@
 //! Functions, properties, contexts and inferences.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use treewright_dsl::program::{
     Conclusion, ContextId, Expr, ExprKind, Function, FunctionId, FunctionKind, InferenceId, Law, LocalId,
@@ -29,7 +29,7 @@ impl Generator<'_> {
         let (params, node) = (quote!(#(#names: #types,)* #scope), names.first());
         let mut value = match &function.body {
             Some(value) => body.owned(value),
-            None => self.extern_call(function, &quote!(super::#name(#(#names),*))),
+            None => self.extern_call(function, &names),
         };
         if effects.recursive {
             value = quote!(rt::descend(#text, || Ok(#value)));
@@ -62,24 +62,36 @@ impl Generator<'_> {
         }
     }
 
-    /// Passes the host's result through a trait, so that a wrong type is reported with the function's name.
-    fn extern_call(self, function: &Function, call: &TokenStream) -> TokenStream {
+    /// Calls the host's function. If that is missing the call reaches a stand-in, and its result goes through
+    /// a trait, so that rustc reports either mistake in our words.
+    fn extern_call(self, function: &Function, arguments: &[Ident]) -> TokenStream {
         let (header, result) = (&function.header, self.ty(&function.result));
-        let file = &self.program[header.span.file];
-        let message = format!("the Rust function `{}` returns `{{Self}}`", header.name);
-        let (line, declaration) = (file.line_of(header.span.start), self.program.text(header.span));
-        let note =
-            format!("{}:{line} declares `{declaration}`", file.path).replace('{', "{{").replace('}', "}}");
+        let (name, text, file) = (ident(&header.name), &header.name, &self.program[header.span.file]);
+        let note = format!(
+            "{}:{} declares `{}`",
+            file.path,
+            file.line_of(header.span.start),
+            self.program.text(header.span)
+        );
+        let note = note.replace('{', "{{").replace('}', "}}");
+        let missing = format!("the module around `rules!` has no function `{text}`");
+        let mistyped = format!("the Rust function `{text}` returns `{{Self}}`");
+        let types = function.params().iter().map(|param| self.parameter_type(&param.ty));
         let accepted = match function.result {
             Type::List(_) | Type::Str => quote!(<__T: ::core::convert::Into<#result>> __Returned for __T),
             _ => quote!(__Returned for #result),
         };
         quote!({
-            #[diagnostic::on_unimplemented(message = #message, label = "wrong result type", note = #note)]
+            #[diagnostic::on_unimplemented(message = #missing, label = "needed by this pack", note = #note)]
+            trait __Defined {}
+            fn #name<'a>(#(_: #types),*) -> #result where &'a (): __Defined { rt::checked_elsewhere() }
+
+            #[diagnostic::on_unimplemented(message = #mistyped, label = "wrong result type", note = #note)]
             trait __Returned { fn value(self) -> #result; }
             #[diagnostic::do_not_recommend]
             impl #accepted { #[inline] fn value(self) -> #result { self.into() } }
-            __Returned::value(#call)
+
+            __Returned::value({ use super::*; #name(#(#arguments),*) })
         })
     }
 

@@ -14,12 +14,9 @@ const MAX_DRAWN_DEPTH: usize = 100;
 /// One line for each operator, with its inputs and subqueries below it, and no line break at the end.
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let labels = Labels::of(self);
-        let mut subqueries_so_far = 0;
         // For each ancestor, whether more of its children are to come.
         let mut guides: Vec<bool> = Vec::new();
-        let mut pending = vec![(Node::Operator(self.clone()), 0, false)];
-        while let Some((node, depth, more_follow)) = pending.pop() {
+        for (depth, more_follow, text) in Labels::of(self).outline(self) {
             guides.truncate(depth);
             if depth > 0 {
                 f.write_str("\n")?;
@@ -32,13 +29,7 @@ impl fmt::Display for Plan {
                 }
             }
             guides.push(more_follow);
-
-            let mut line = Line::new(&labels, subqueries_so_far);
-            let inputs = line.node(&node);
-            f.write_str(&line.text)?;
-            subqueries_so_far += line.subqueries.len();
-            let children = line.subqueries.into_iter().chain(inputs).rev();
-            pending.extend(children.enumerate().map(|(i, child)| (child, depth + 1, i > 0)));
+            f.write_str(&text)?;
         }
         Ok(())
     }
@@ -52,6 +43,21 @@ impl fmt::Display for Expr {
 }
 
 impl Labels {
+    /// The lines of a plan, parents first, each after its depth and whether a sibling follows it.
+    pub(crate) fn outline(&self, plan: &Plan) -> impl Iterator<Item = (usize, bool, String)> {
+        let mut subqueries_so_far = 0;
+        let mut pending = vec![(Node::Operator(plan.clone()), 0, false)];
+        std::iter::from_fn(move || {
+            let (node, depth, more_follow) = pending.pop()?;
+            let mut line = Line::new(self, subqueries_so_far);
+            let inputs = line.node(&node);
+            subqueries_so_far += line.subqueries.len();
+            let children = line.subqueries.into_iter().chain(inputs).rev();
+            pending.extend(children.enumerate().map(|(i, child)| (child, depth + 1, i > 0)));
+            Some((depth, more_follow, line.text))
+        })
+    }
+
     /// The expression, with these names for its columns.
     pub(crate) fn expr(&self, expr: &Expr) -> String {
         let mut line = Line::new(self, 0);

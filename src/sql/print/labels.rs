@@ -28,8 +28,13 @@ pub(crate) struct Labels {
 impl Labels {
     /// The labels of everything that the plan and its subqueries define.
     pub(crate) fn of(plan: &Plan) -> Labels {
+        Labels::of_all(&[plan])
+    }
+
+    /// Labels that hold across the plans of one run.
+    pub(crate) fn of_all(plans: &[&Plan]) -> Labels {
         let mut labels = Labels::default();
-        labels.add_plan(plan);
+        plans.iter().for_each(|plan| labels.add_plan(plan));
         labels
     }
 
@@ -40,7 +45,9 @@ impl Labels {
             for_each_subquery(plan, &mut |subquery| self.add_plan(subquery));
         });
         if let PlanKind::With { ctes, .. } = plan.kind() {
-            self.ctes.extend(ctes.iter().map(|cte| (cte.id, numbered(&mut self.cte_uses, &cte.name))));
+            for cte in ctes {
+                self.ctes.entry(cte.id).or_insert_with(|| numbered(&mut self.cte_uses, &cte.name));
+            }
         }
         for item in items(plan) {
             if let ExprKind::Column { col, .. } = item.expr.kind()

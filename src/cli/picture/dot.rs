@@ -1,0 +1,50 @@
+//! A tree before and after, for Graphviz.
+
+use super::{Drawn, Row};
+
+/// A label is broken at the first space after this many characters.
+const LINE_LENGTH: usize = 40;
+
+/// Graphviz refuses a string of more than 16 KiB.
+const MAX_LABEL: usize = 2000;
+
+/// One graph, with the two trees side by side.
+pub(in crate::cli) fn graph<T: Drawn>(title: &str, before: &T, after: &T) -> String {
+    let mut lines = vec![
+        "digraph {".to_owned(),
+        format!("    graph [label={}, labelloc=t, ordering=out, fontname=Helvetica]", quoted(title)),
+        "    node [shape=box, style=rounded, fontname=Helvetica]".to_owned(),
+        "    edge [dir=none]".to_owned(),
+    ];
+    for (name, tree) in [("before", before), ("after", after)] {
+        lines.extend([format!("    subgraph cluster_{name} {{"), format!("        label={name}")]);
+        let mut ancestors: Vec<usize> = Vec::new();
+        for (at, Row { depth, label }) in T::outliner(&[tree])(tree).into_iter().enumerate() {
+            lines.push(format!("        {name}{at} [label={}]", quoted(&label)));
+            ancestors.truncate(depth);
+            lines.extend(ancestors.last().map(|parent| format!("        {name}{parent} -> {name}{at}")));
+            ancestors.push(at);
+        }
+        lines.push("    }".to_owned());
+    }
+    lines.join("\n") + "\n}"
+}
+
+/// Text as a DOT string in which nothing is an escape or an entity.
+fn quoted(text: &str) -> String {
+    let (mut quoted, mut column) = (String::from('"'), 0);
+    for c in text.chars().take(MAX_LABEL) {
+        column += 1;
+        match c {
+            ' ' if column > LINE_LENGTH => {
+                quoted += r"\n";
+                column = 0;
+            }
+            '"' | '\\' => quoted.extend(['\\', c]),
+            '&' => quoted += "&amp;",
+            _ if c.is_control() => quoted.push(' '),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + if text.chars().nth(MAX_LABEL).is_some() { "…\"" } else { "\"" }
+}

@@ -1,0 +1,75 @@
+//! One page that steps through runs. It needs no other file, and takes all its content from one JSON value.
+
+use std::collections::{BTreeMap, HashMap};
+
+use indexmap::IndexSet;
+use serde_json::{Value as Json, json};
+use similar::ChangeTag;
+use treewright_dsl::program::{Header, Program};
+
+use super::{Drawn, Film, Row};
+use crate::{Run, Stop};
+
+const TEMPLATE: &str = include_str!("page.html");
+
+/// The runs of a page so far.
+#[derive(Default)]
+pub(in crate::cli) struct Page {
+    runs: Vec<Json>,
+    /// Most nodes are the same from one step to the next, so rows refer to their labels by number.
+    labels: IndexSet<String>,
+    /// The source of each rule, by its `file:line`.
+    sources: HashMap<String, String>,
+    shown_sources: BTreeMap<String, String>,
+}
+
+impl Page {
+    /// A page that can show the rules of these programs.
+    pub(in crate::cli) fn new<'p>(programs: impl IntoIterator<Item = &'p Program>) -> Self {
+        let rules = programs
+            .into_iter()
+            .flat_map(|program| program.rules.iter().map(|rule| source(program, &rule.header)));
+        Self { sources: rules.collect(), ..Self::default() }
+    }
+
+    /// Adds a run that was traced. `input` is its text as the user wrote it.
+    pub(in crate::cli) fn add<T: Drawn>(&mut self, title: &str, input: &str, run: &Run<T>) {
+        let Film { start, frames, cut } = Film::of(run);
+        let start = self.rows(start.into_iter().map(|row| (ChangeTag::Equal, row)));
+        let steps = frames.into_iter().map(|(step, rows)| {
+            let (file, line) = step.rule.location();
+            let place = format!("{file}:{line}");
+            self.shown_sources.extend(self.sources.remove_entry(&place));
+            let (rule, batch, rows) = (step.rule.name(), &*step.batch, self.rows(rows));
+            json!({ "rule": rule, "place": place, "batch": batch, "iteration": step.iteration, "rows": rows })
+        });
+        let steps: Json = steps.collect();
+        let stop = (run.stop != Stop::Done).then(|| format!("Stopped early: {}", run.stop));
+        let notes: Vec<String> = stop.into_iter().chain(cut).collect();
+        self.runs
+            .push(json!({ "title": title, "input": input, "notes": notes, "start": start, "steps": steps }));
+    }
+
+    fn rows(&mut self, rows: impl IntoIterator<Item = (ChangeTag, Row)>) -> Json {
+        let rows = rows.into_iter().map(|(tag, Row { depth, label })| {
+            json!([depth, self.labels.insert_full(label).0, tag.to_string()])
+        });
+        rows.collect()
+    }
+
+    /// The page, unless it has no run.
+    pub(in crate::cli) fn finish(self) -> Option<String> {
+        let labels: Vec<String> = self.labels.into_iter().collect();
+        let data = json!({ "runs": self.runs, "labels": labels, "sources": self.shown_sources });
+        // Within a script element only `<` can end the text.
+        let data = data.to_string().replace('<', r"\u003c");
+        (!self.runs.is_empty()).then(|| TEMPLATE.trim_end().replacen("{{data}}", &data, 1))
+    }
+}
+
+/// A rule's place, and its text with its doc comment.
+fn source(program: &Program, header: &Header) -> (String, String) {
+    let file = &program[header.span.file];
+    let doc: String = header.doc.lines().map(|line| format!("/// {line}\n")).collect();
+    (format!("{}:{}", file.path, file.line_of(header.span.start)), doc + program.text(header.span))
+}

@@ -1,0 +1,93 @@
+//! Trees and runs as pictures. Everything here works on outlines, so it serves any tree.
+
+pub(super) mod dot;
+pub(super) mod html;
+
+use similar::{Algorithm, ChangeTag, capture_diff_slices};
+
+use crate::sql::Plan;
+use crate::sql::print::Labels;
+use crate::{Run, Step, Term, Tree};
+
+/// How many nodes, summed over the trees of its steps, a trace may draw. It grows as steps times size.
+const MAX_DRAWN_NODES: usize = 2_000_000;
+
+/// A node of an outline, which lists a tree's nodes, parents first.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Row {
+    pub(super) depth: usize,
+    pub(super) label: String,
+}
+
+/// A tree that can be outlined.
+pub(super) trait Drawn: Tree {
+    /// A function that outlines any of these trees, and calls a thing by one name in all of them.
+    fn outliner(trees: &[&Self]) -> Box<dyn Fn(&Self) -> Vec<Row>>;
+}
+
+impl Drawn for Plan {
+    fn outliner(plans: &[&Self]) -> Box<dyn Fn(&Self) -> Vec<Row>> {
+        let labels = Labels::of_all(plans);
+        Box::new(move |plan| labels.outline(plan).map(|(depth, _, label)| Row { depth, label }).collect())
+    }
+}
+
+impl Drawn for Term {
+    fn outliner(_: &[&Self]) -> Box<dyn Fn(&Self) -> Vec<Row>> {
+        Box::new(|root| {
+            let (mut pending, mut rows) = (vec![(0, root)], Vec::new());
+            while let Some((depth, term)) = pending.pop() {
+                rows.push(Row { depth, label: term.label() });
+                pending.extend(term.children().into_iter().rev().map(|child| (depth + 1, child)));
+            }
+            rows
+        })
+    }
+}
+
+/// The steps of a run, each with the rows of the trees before and after it, merged.
+pub(super) struct Film<'r, T> {
+    /// The outline of the input.
+    pub(super) start: Vec<Row>,
+    pub(super) frames: Vec<(&'r Step<T>, Vec<(ChangeTag, Row)>)>,
+    /// What to say if there were too many steps to draw.
+    pub(super) cut: Option<String>,
+}
+
+impl<'r, T: Drawn> Film<'r, T> {
+    pub(super) fn of(run: &'r Run<T>) -> Self {
+        let mut nodes = 0;
+        let fits = |step: &&Step<T>| {
+            nodes += step.after.size();
+            nodes <= MAX_DRAWN_NODES
+        };
+        let steps: Vec<&Step<T>> = run.steps.iter().take_while(fits).collect();
+        let input = run.steps.first().map_or(&run.tree, |first| &first.before);
+        let outline =
+            T::outliner(&[input].into_iter().chain(steps.iter().map(|step| &step.after)).collect::<Vec<_>>());
+        let cut = (steps.len() < run.steps.len()).then(|| {
+            let left = run.steps.len() - steps.len();
+            format!("{left} more steps are left out: a trace has a limit of {MAX_DRAWN_NODES} nodes drawn")
+        });
+        let start = outline(input);
+        let mut before = start.clone();
+        let frames = steps.into_iter().map(|step| {
+            let old = std::mem::replace(&mut before, outline(&step.after));
+            (step, changes(&old, &before))
+        });
+        Self { frames: frames.collect(), start, cut }
+    }
+}
+
+/// Labels alone are compared where that shows a change, so that a node is not marked for moving up a level.
+fn changes(before: &[Row], after: &[Row]) -> Vec<(ChangeTag, Row)> {
+    fn labels(rows: &[Row]) -> Vec<&str> {
+        rows.iter().map(|row| &*row.label).collect()
+    }
+    let operations = match (labels(before), labels(after)) {
+        (old, new) if old != new => capture_diff_slices(Algorithm::Myers, &old, &new),
+        _ => capture_diff_slices(Algorithm::Myers, before, after),
+    };
+    let rows = operations.iter().flat_map(|operation| operation.iter_changes(before, after));
+    rows.map(|row| (row.tag(), row.new_index().map_or_else(|| row.value(), |at| after[at].clone()))).collect()
+}

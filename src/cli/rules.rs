@@ -68,7 +68,7 @@ fn unknown_rule<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> ! {
 #[derive(clap::Args)]
 pub(super) struct Rules {
     /// Add the rules of this file to the standard ones; repeat it for more files
-    #[arg(long = "rules", value_name = "FILE.rules")]
+    #[arg(id = "rules", long = "rules", value_name = "FILE.rules")]
     files: Vec<PathBuf>,
 
     #[command(flatten)]

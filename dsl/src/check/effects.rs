@@ -3,12 +3,14 @@
 //! `fresh` comes only after a rule's last guard. A rule that does not fire then draws no id, so neither the
 //! order of attempts nor a question about why it failed changes the ids in the result.
 
+use std::collections::HashSet;
+
 use super::declare::Declared;
 use super::names::Entity;
 use super::{Checker, graph};
 use crate::program::{
-    Builtin, ClauseKind, Effects, Expr, ExprKind, FunctionId, FunctionKind, Gather, LocalId, Program, Shape,
-    Span, Type,
+    Builtin, Clause, ClauseKind, Effects, Expr, ExprKind, FunctionId, FunctionKind, Gather, LocalId, Pattern,
+    PatternKind, Program, Shape, Span, Type,
 };
 use crate::syntax::ast::{self, ItemKind, Literal};
 
@@ -137,26 +139,64 @@ fn direct(program: &Program, expr: &Expr) -> Effects {
 
 /// An eager property runs inside a constructor, which can neither fail nor start another.
 fn eager_errors(program: &Program, id: FunctionId) -> Vec<(Span, String, Option<String>)> {
-    let errors = program[id].body.iter().flat_map(Expr::descendants).filter_map(|expr| {
-        let effects = direct(program, expr);
-        let (message, help) = match &expr.kind {
-            ExprKind::Call(later, arguments)
-                if *later >= id
-                    && program[*later].kind == FunctionKind::EagerProperty
-                    && matches!(arguments[..], [Expr { kind: ExprKind::Local(LocalId(0)), .. }]) =>
-            {
-                let name = &program[*later].header.name;
-                (format!("`{name}` of this node is not known yet"), "eager properties are computed in the order of declaration")
-            }
-            _ if effects.builds => ("an eager property may not build nodes".to_owned(), "leave out `eager`"),
-            _ if effects.fallible => (
+    let unfit = program[id].body.iter().flat_map(Expr::descendants).filter_map(|expr| {
+        let message = match direct(program, expr) {
+            Effects { builds: true, .. } => "an eager property may not build nodes",
+            Effects { fallible: true, .. } => {
                 "an eager property may not use arithmetic, recursive functions, `collect` or other properties than eager ones"
-                    .to_owned(),
-                "leave out `eager`",
-            ),
+            }
             _ => return None,
         };
-        Some((expr.span, message, Some(help.to_owned())))
+        Some((expr.span, message.to_owned(), Some("leave out `eager`".to_owned())))
     });
-    errors.collect()
+    let early = early_reads(program, id).into_iter().map(|(span, later)| {
+        let message = format!("`{}` of this node is not known yet", program[later].header.name);
+        (span, message, Some("eager properties are computed in the order of declaration".to_owned()))
+    });
+    unfit.chain(early).collect()
+}
+
+/// Where an eager property reads itself or a later one of its own node. The node is followed into other
+/// variables and into functions, and the place is that of the first call on the way.
+fn early_reads(program: &Program, id: FunctionId) -> Vec<(Span, FunctionId)> {
+    let (mut pending, mut seen, mut found) = (vec![(id, LocalId(0), None)], HashSet::new(), Vec::new());
+    while let Some((function, local, first_call)) = pending.pop() {
+        if !seen.insert((function, local)) {
+            continue;
+        }
+        let is_node = |expr: &Expr| matches!(expr.kind, ExprKind::Local(own) if own == local);
+        for expr in program[function].body.iter().flat_map(Expr::descendants) {
+            let aliases = matches_in(expr).into_iter().filter(|(value, _)| is_node(value));
+            pending.extend(aliases.filter_map(|(_, pattern)| match pattern.kind {
+                PatternKind::Bind(alias, _) => Some((function, alias, first_call)),
+                _ => None,
+            }));
+            let ExprKind::Call(callee, arguments) = &expr.kind else { continue };
+            let span = first_call.unwrap_or(expr.span);
+            for position in (0..arguments.len()).filter(|at| is_node(&arguments[*at])) {
+                match program[*callee].kind {
+                    FunctionKind::EagerProperty => found.extend((*callee >= id).then_some((span, *callee))),
+                    _ => pending.push((*callee, LocalId(position), Some(span))),
+                }
+            }
+        }
+    }
+    found
+}
+
+/// Each value that an expression itself matches against a pattern, with that pattern.
+fn matches_in(expr: &Expr) -> Vec<(&Expr, &Pattern)> {
+    let (mut found, clauses): (_, Vec<&Clause>) = match &expr.kind {
+        ExprKind::Match(subject, arms) => (
+            arms.iter().map(|arm| (&**subject, &arm.pattern)).collect(),
+            arms.iter().flat_map(|arm| &arm.clauses).collect(),
+        ),
+        ExprKind::Block(clauses, _) | ExprKind::Gather(_, _, clauses) => {
+            (Vec::new(), clauses.iter().collect())
+        }
+        ExprKind::If(branches, _) => (Vec::new(), branches.iter().flat_map(|(clauses, _)| clauses).collect()),
+        _ => return Vec::new(),
+    };
+    found.extend(clauses.into_iter().filter_map(|clause| Some((&clause.value, clause.pattern()?))));
+    found
 }

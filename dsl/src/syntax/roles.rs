@@ -50,11 +50,7 @@ impl Roles {
             }
             Rule::item | Rule::example | Rule::spell => self.starts.extend([at]),
             Rule::block | Rule::comprehension => self.starts.extend(parts.map(|part| start(&part))),
-            // The clauses of a rule line up with its pattern. Those of a `match` arm hang below theirs.
-            Rule::rule_item => {
-                let arms = parts.filter(is(&[Rule::arm]));
-                self.starts.extend(arms.flat_map(Pair::into_inner).filter(steps).map(|step| start(&step)));
-            }
+            Rule::arm => self.starts.extend(parts.filter(steps).map(|step| start(&step))),
             Rule::infer | Rule::subsumes => {
                 self.starts.extend(parts.filter(steps).map(|step| start(&step)).chain([at]));
             }

@@ -14,7 +14,7 @@ use super::tree::Tree;
 use super::walk::{Visitor, Walk};
 
 /// A recursion over a tree no deeper than this fits in the stack that [`grow`] guarantees.
-const SHALLOW: u32 = 12;
+const SHALLOW: u32 = if cfg!(debug_assertions) { 8 } else { 40 };
 
 /// The variants of a tree, with their fields.
 pub trait Kind: Walk + Eq + Hash + Debug + 'static {

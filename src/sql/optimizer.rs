@@ -1,7 +1,12 @@
 //! The standard pack, ready to run.
 
-use super::{Plan, rules};
-use crate::{Budget, Executor, Run};
+use super::{Plan, PlanKind, rules, validate};
+#[cfg(doc)]
+use crate::Stop;
+use crate::{Budget, Executor, Run, Tree};
+
+/// The most nodes that a plan may have for a debug build to validate each step, which takes quadratic time.
+const MAX_VALIDATED: usize = 1000;
 
 /// Inlining common table expressions may multiply a plan, up to the limit on its table reads.
 const ALLOWANCE: u64 = 20_000_000;
@@ -19,7 +24,13 @@ impl Optimizer {
     }
 
     /// Optimizes a plan.
+    ///
+    /// A debug build validates the plan after every rule. At a breach the run stops as [`Stop::Failed`] with
+    /// the rule's name, and returns the plan from before it.
     pub fn optimize(&self, plan: &Plan) -> Run<Plan> {
+        if cfg!(debug_assertions) && plan.size() <= MAX_VALIDATED && validate(plan).is_ok() {
+            return self.executor.run_checked(plan, check_step);
+        }
         self.executor.run(plan)
     }
 
@@ -41,4 +52,18 @@ impl From<Executor> for Optimizer {
         let _ = executor.batches();
         Self { executor: executor.with_budget(Budget::default().firings(ALLOWANCE).growth(ALLOWANCE)) }
     }
+}
+
+fn check_step(before: &Plan, after: &Plan) -> Result<(), String> {
+    let result = |plan: &Plan| match plan.kind() {
+        PlanKind::Query { columns, .. } => columns.iter().map(|field| (field.name.clone(), field.data_type.clone())).collect(),
+        _ => Vec::new(),
+    };
+    if result(before) != result(after) {
+        return Err("it changed the names or types of the query's columns".to_owned());
+    }
+    if after.size() > MAX_VALIDATED {
+        return Ok(());
+    }
+    validate(after).map_err(|breach| format!("it made the plan invalid: {breach}"))
 }

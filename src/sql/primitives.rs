@@ -167,6 +167,10 @@ pub(super) fn ignores_duplicates(function: &Function) -> bool {
     function.ignores_duplicates()
 }
 
+pub(super) fn ignores_nulls(function: &Function) -> bool {
+    function.ignores_nulls()
+}
+
 pub(super) fn depends_on_order(function: &Function) -> bool {
     function.depends_on_order()
 }

@@ -98,7 +98,7 @@ impl Body<'_> {
         self.built(collection, |builder| match &collection.ty {
             Type::List(_) => quote!(<#rust>::build(&mut #builder)),
             ty if self.generator.program.is_id_set(ty) => quote!(<#rust>::from_slice(&#builder)),
-            _ => quote!(#builder.into_iter().collect::<#rust>()),
+            _ => quote!(#builder.drain(..).collect::<#rust>()),
         })
     }
 
@@ -118,7 +118,7 @@ impl Body<'_> {
             }
             _ => {
                 let items = self.items(collection);
-                quote!(#builder.extend(#items.iter().cloned());)
+                quote!(for __item in #items.iter() { #builder.push(__item.clone()); })
             }
         }
     }
@@ -169,7 +169,7 @@ impl Body<'_> {
             let #source = #list;
             let mut #flags = rt::SmallVec::<[bool; 32]>::new();
             for #item in #source.iter() { #flags.push(#label: { { #test } false }); }
-            (#source.select(&#flags, true), #source.select(&#flags, false))
+            #source.split(&#flags)
         }))
     }
 }

@@ -136,6 +136,7 @@ impl<'a> Frame<'a> {
         let items = list.list()?;
         let flags = items.iter().map(|item| self.pattern(pattern, item, &mut |frame| frame.holds(condition)));
         let flags = flags.collect::<Result<Vec<bool>, Fault>>()?;
-        Ok(Value::pair(Value::List(items.select(&flags, true)), Value::List(items.select(&flags, false))))
+        let (chosen, others) = items.split(&flags);
+        Ok(Value::pair(Value::List(chosen), Value::List(others)))
     }
 }

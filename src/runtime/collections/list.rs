@@ -21,7 +21,7 @@ impl<T> List<T> {
     #[doc(hidden)]
     #[inline]
     pub fn build(items: &mut Builder<T>) -> Self {
-        Self::from_exact(items.drain(..))
+        if items.is_empty() { Self(None) } else { Self::from_exact(items.drain(..)) }
     }
 }
 
@@ -48,29 +48,44 @@ impl<T: Clone> List<T> {
         }
     }
 
-    /// The elements whose flag is `wanted`. Keeping all of them or none allocates nothing.
-    pub fn select(&self, flags: &[bool], wanted: bool) -> Self {
-        let chosen: Builder<&T> =
-            self.iter().zip(flags).filter(|(_, flag)| **flag == wanted).map(|(item, _)| item).collect();
-        if chosen.len() == self.len() {
-            self.clone()
-        } else {
-            Self::from_exact(chosen.iter().map(|item| (*item).clone()))
+    /// The elements whose flag is set, and the others. Putting all on one side allocates nothing.
+    #[inline]
+    pub fn split(&self, flags: &[bool]) -> (Self, Self) {
+        match flags.iter().filter(|flag| **flag).count() {
+            0 => (Self(None), self.clone()),
+            chosen if chosen == self.len() => (self.clone(), Self(None)),
+            chosen => (self.select(flags, true, chosen), self.select(flags, false, self.len() - chosen)),
         }
+    }
+
+    /// The `count` elements whose flag is `wanted`.
+    fn select(&self, flags: &[bool], wanted: bool, count: usize) -> Self {
+        let mut next = 0;
+        Self::from_exact((0..count).map(|_| {
+            while flags[next] != wanted {
+                next += 1;
+            }
+            next += 1;
+            self[next - 1].clone()
+        }))
     }
 }
 
 #[doc(hidden)]
 impl<T: Clone + Eq + Hash> List<T> {
     /// The first occurrence of each element.
+    #[inline]
     pub fn distinct(&self) -> Self {
-        let first: SmallVec<[bool; 32]> = if self.len() <= 16 {
-            self.iter().enumerate().map(|(at, item)| !self[..at].contains(item)).collect()
-        } else {
-            let mut seen = rustc_hash::FxHashSet::default();
-            self.iter().map(|item| seen.insert(item)).collect()
-        };
-        self.select(&first, true)
+        if self.len() <= 16 && (1..self.len()).all(|at| !self[..at].contains(&self[at])) {
+            return self.clone();
+        }
+        self.without_repeats()
+    }
+
+    fn without_repeats(&self) -> Self {
+        let mut seen = rustc_hash::FxHashSet::with_capacity_and_hasher(self.len(), rustc_hash::FxBuildHasher);
+        let first: Vec<bool> = self.iter().map(|item| seen.insert(item)).collect();
+        if seen.len() == self.len() { self.clone() } else { self.select(&first, true, seen.len()) }
     }
 }
 

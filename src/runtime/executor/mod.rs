@@ -15,6 +15,7 @@ pub use run::{Budget, RuleStats, Run, Stop};
 use schedule::Schedule;
 pub use trace::Step;
 
+use super::fault::Fault;
 use super::rule::Rule;
 use super::tree::Tree;
 
@@ -123,6 +124,22 @@ impl Executor {
     /// Rewrites a tree. Whatever stops the run, the tree returned is one that the rules derived from it.
     pub fn run<T: Tree>(&self, tree: &T) -> Run<T> {
         pass::run(self.schedule(), self.options, tree)
+    }
+
+    /// Rewrites a tree, and shows `check` the whole tree before and after each firing. The first firing that it
+    /// refuses ends the run as [`Stop::Failed`], with the tree from before.
+    pub fn run_checked<T: Tree>(&self, tree: &T, check: impl Fn(&T, &T) -> Result<(), String>) -> Run<T> {
+        let mut run = pass::run(self.schedule(), Options { trace: true, ..self.options }, tree);
+        let mut verdicts = run.steps.iter().map(|step| check(&step.before, &step.after)).enumerate();
+        if let Some((at, Err(reason))) = verdicts.find(|(_, verdict)| verdict.is_err()) {
+            run.tree = run.steps[at].before.clone();
+            run.stop = Stop::Failed { rule: run.steps[at].rule.name().to_owned(), fault: Fault::new(reason) };
+            run.steps.truncate(at + 1);
+        }
+        if !self.options.trace {
+            run.steps.clear();
+        }
+        run
     }
 
     fn schedule(&self) -> &Arc<Schedule> {

@@ -25,8 +25,10 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
         }
         let mut known = self.unshared(2 * facts.len());
         let own = Arc::make_mut(&mut known);
+        let mut pending = Pending::new();
         for fact in facts {
-            own.close(theory, &mut SmallVec::from_iter([fact.clone()]))?;
+            pending.push(fact.clone());
+            own.close(theory, &mut pending)?;
         }
         Ok(Self(Some(known)))
     }
@@ -41,8 +43,10 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
         let own = Arc::make_mut(&mut known);
         if theory.has_ids() && own.ids.is_disjoint(&theirs.ids) {
             own.entries.extend_from_slice(&theirs.entries);
-            own.members.extend_from_slice(&theirs.members);
-            own.members.sort_by_key(|member| member.id);
+            if !theirs.members.is_empty() {
+                own.members.extend_from_slice(&theirs.members);
+                own.members.sort_by_key(|member| member.id);
+            }
             own.ids = own.ids.union(&theirs.ids);
             return Ok(Self(Some(known)));
         }
@@ -118,11 +122,13 @@ impl<T: Clone + Eq, I: Id> Known<T, I> {
                         derived.facts.clear();
                     }
                 }
-                pending.extend(derived.facts.drain(..).rev());
+                while let Some(consequence) = derived.facts.pop() {
+                    pending.push(consequence);
+                }
             }
             // Over one representative, a fact that made two atoms identical would only say `a = a`.
             let mut absorbed = false;
-            for (left, right) in derived.equivalences.drain(..) {
+            while let Some((left, right)) = derived.equivalences.pop() {
                 absorbed |= self.merge(theory, &left, &right, pending)?;
             }
             if !absorbed {

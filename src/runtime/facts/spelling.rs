@@ -45,10 +45,11 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
         let classes = Classes::within(known, ids);
         let mut spelled = Builder::new();
         for class in classes.each() {
-            let mut joined: SmallVec<[I; 8]> = SmallVec::from_iter([base.representative(class[0].id)]);
+            let first = base.representative(class[0].id);
+            let mut joined: SmallVec<[I; 8]> = SmallVec::new();
             for member in &class[1..] {
                 let group = base.representative(member.id);
-                if !joined.contains(&group) {
+                if group != first && !joined.contains(&group) {
                     joined.push(group);
                     spelled.extend(theory.equivalence(&class[0].atom, &member.atom)?);
                 }
@@ -57,9 +58,10 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
         for entry in classes.candidates(known) {
             let inherited =
                 base.entries.iter().any(|old| old.signature == entry.signature && old.fact == entry.fact);
-            let Some(from) = only(&*theory.ids(&entry.fact)?).and_then(|id| known.member(id)) else {
-                if let Some(fact) = classes.respell(theory, known, &entry.fact)?
-                    && !(inherited && fact == entry.fact)
+            let about = theory.ids(&entry.fact)?;
+            let Some(from) = only(&about).and_then(|id| known.member(id)) else {
+                if !(inherited && about.is_subset(ids))
+                    && let Some(fact) = classes.respell(theory, known, &entry.fact)?
                     && !base.entails(theory, &fact)?
                 {
                     spelled.push(fact);
@@ -83,14 +85,17 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
 
 /// The members that lie within some ids, class by class. A representative among them leads its class.
 struct Classes<'a, T, I> {
-    members: SmallVec<[&'a Member<T, I>; 32]>,
+    members: SmallVec<[&'a Member<T, I>; 16]>,
     ids: &'a IdSet<I>,
 }
 
 impl<'a, T: Clone + Eq, I: Id> Classes<'a, T, I> {
+    #[inline]
     fn within(known: &'a Known<T, I>, ids: &'a IdSet<I>) -> Self {
-        let mut members: SmallVec<[&Member<T, I>; 32]> =
-            known.members.iter().filter(|member| ids.contains(member.id)).collect();
+        let mut members: SmallVec<[&Member<T, I>; 16]> = SmallVec::new();
+        for member in known.members.iter().filter(|member| ids.contains(member.id)) {
+            members.push(member);
+        }
         members.sort_unstable_by_key(|member| {
             (member.representative, member.id != member.representative, member.id)
         });
@@ -121,14 +126,15 @@ impl<'a, T: Clone + Eq, I: Id> Classes<'a, T, I> {
         known: &Known<T, I>,
         fact: &T,
     ) -> Result<Option<T>, Fault> {
+        if theory.ids(fact)?.is_subset(self.ids) {
+            return Ok(Some(fact.clone()));
+        }
         let mut swaps: SmallVec<[Swap<'_, T, I>; 4]> = SmallVec::new();
         for id in theory.ids(fact)?.iter().filter(|id| !self.ids.contains(*id)) {
             let (Some(from), Some(to)) = (known.member(id), self.of(id).first()) else { return Ok(None) };
             swaps.push((from, to));
         }
-        let Some(new) = substitute(theory, fact, &swaps)? else {
-            return Ok(swaps.is_empty().then(|| fact.clone()));
-        };
+        let Some(new) = substitute(theory, fact, &swaps)? else { return Ok(None) };
         // An id can also stand outside its atom, where no swap reaches it.
         let within = theory.ids(&new)?.is_subset(self.ids);
         Ok(within.then_some(new))

@@ -56,7 +56,9 @@ impl From<Executor> for Optimizer {
 
 fn check_step(before: &Plan, after: &Plan) -> Result<(), String> {
     let result = |plan: &Plan| match plan.kind() {
-        PlanKind::Query { columns, .. } => columns.iter().map(|field| (field.name.clone(), field.data_type.clone())).collect(),
+        PlanKind::Query { columns, .. } => {
+            columns.iter().map(|field| (field.name.clone(), field.data_type.clone())).collect()
+        }
         _ => Vec::new(),
     };
     if result(before) != result(after) {

@@ -10,6 +10,7 @@ mod equivalence;
 mod evaluate;
 mod functions;
 mod generate;
+mod optimizer;
 mod packs;
 mod print;
 mod rule_files;

@@ -1,0 +1,170 @@
+//! The whole standard pipeline: what reaches the scans, and the results that must survive it.
+
+use treewright::sql::{Catalog, Datum, Evaluator, Optimizer, Plan, PlanKind, rules};
+use treewright::{Batch, Executor, Rule, Stop};
+
+const SCHEMA: &str = "
+    CREATE TABLE l (k INT, v INT);
+    CREATE TABLE r (k INT, w INT);
+    CREATE TABLE big (n BIGINT);
+    CREATE TABLE e (d DATE, ts TIMESTAMP, x DOUBLE);
+    CREATE TABLE users (id INT, address STRUCT<city: STRING, zip: INT>, hobbies ARRAY<STRING>, m MAP<STRING, INT>);";
+
+/// The optimized plan, which a second run must leave as it is.
+fn optimized(catalog: &Catalog, query: &str) -> Plan {
+    let optimizer = Optimizer::new();
+    let run = optimizer.optimize(&catalog.plan(query).unwrap());
+    assert_eq!(run.stop, Stop::Done, "{query}");
+    assert_eq!(optimizer.optimize(&run.tree).tree, run.tree, "{query}");
+    run.tree
+}
+
+fn plan(query: &str) -> Plan {
+    optimized(&Catalog::from_sql(SCHEMA).unwrap(), query)
+}
+
+/// Each scan with its sorted conditions, null tests left out.
+#[track_caller]
+fn assert_scans(query: &str, expected: &[&str]) {
+    let reads = plan(query).table_reads().unwrap();
+    let scans = reads.iter().map(|read| {
+        let conds = read.filter().into_iter().flat_map(|filter| filter.split(" AND "));
+        let mut conds: Vec<&str> = conds.filter(|cond| !cond.ends_with("IS NOT NULL")).collect();
+        conds.sort_unstable();
+        format!("{}: {}", read.table().name(), conds.join(", ")).trim_end().to_owned()
+    });
+    assert_eq!(scans.collect::<Vec<_>>(), expected, "{query}");
+}
+
+fn rows(script: &str, query: &str) -> Vec<Vec<Datum>> {
+    let catalog = Catalog::from_sql(script).unwrap();
+    Evaluator::new(&catalog).run(&optimized(&catalog, query)).unwrap().rows().to_vec()
+}
+
+#[test]
+fn a_join_condition_reaches_the_sides_that_may_lose_rows() {
+    let join = |kind: &str| format!("SELECT * FROM l {kind} JOIN r ON l.k = r.k AND l.k < 2");
+    assert_scans(&join("INNER"), &["l: k < 2", "r: k < 2"]);
+    assert_scans(&join("LEFT SEMI"), &["l: k < 2", "r: k < 2"]);
+    assert_scans(&join("LEFT"), &["l:", "r: k < 2"]);
+    assert_scans(&join("LEFT ANTI"), &["l:", "r: k < 2"]);
+    assert_scans(&join("RIGHT"), &["l: k < 2", "r:"]);
+    assert_scans(&join("FULL"), &["l:", "r:"]);
+}
+
+#[test]
+fn bounds_cross_inequalities_casts_and_sums() {
+    assert_scans("SELECT * FROM l JOIN r ON v < w WHERE w <= 10", &["l: v < 10", "r: w <= 10"]);
+    assert_scans("SELECT * FROM l JOIN big ON k = n WHERE k > 3", &["l: k > 3", "big: n > 3L"]);
+    assert_scans(
+        "SELECT * FROM l JOIN big ON k = n WHERE n IN (1, 2)",
+        &["l: k IN (1, 2)", "big: n IN (1L, 2L)"],
+    );
+    assert_scans(
+        "SELECT * FROM (SELECT k + 1 AS next FROM l) JOIN r ON next = k WHERE next > 5",
+        &["l: k > 4", "r: k > 5"],
+    );
+}
+
+#[test]
+fn ranges_are_narrowed_and_a_contradiction_reads_nothing() {
+    assert_scans("SELECT * FROM l WHERE k < 10 AND k < 5", &["l: k < 5"]);
+    assert_scans("SELECT * FROM l WHERE k IN (1, 2, 3) AND k IN (2, 3, 4)", &["l: k IN (2, 3)"]);
+    assert_scans("SELECT * FROM l JOIN r USING (k) WHERE l.k < 3 AND r.k > 5", &[]);
+}
+
+#[test]
+fn facts_cross_groups_windows_unions_and_subqueries() {
+    let bounded = ["l: k < 2", "r: k < 2"];
+    assert_scans("SELECT * FROM l JOIN r ON l.k <=> r.k WHERE l.k < 2", &bounded);
+    assert_scans("SELECT * FROM (SELECT k, sum(v) FROM l WHERE k < 2 GROUP BY k) JOIN r USING (k)", &bounded);
+    assert_scans(
+        "SELECT * FROM (SELECT k, rank() OVER (PARTITION BY k ORDER BY v) FROM l) JOIN r USING (k) WHERE r.k < 2",
+        &bounded,
+    );
+    assert_scans("SELECT * FROM l WHERE k IN (SELECT k FROM r WHERE k < 2)", &bounded);
+    assert_scans(
+        "SELECT * FROM (SELECT k FROM l WHERE k = 1 UNION ALL SELECT k FROM l WHERE k = 7) JOIN r USING (k)",
+        &["l: k = 1", "l: k = 7", "r: k IN (1, 7)"],
+    );
+}
+
+#[test]
+fn a_second_round_reaches_the_padded_side() {
+    assert_scans(
+        "SELECT * FROM l LEFT JOIN r ON l.k = r.k JOIN l AS m ON m.k = l.k WHERE m.k < 2",
+        &["l: k < 2", "r: k < 2", "l: k < 2"],
+    );
+}
+
+#[test]
+fn functions_unwrap_into_ranges() {
+    assert_scans("SELECT * FROM l WHERE k + 1 > 2", &["l: k > 1"]);
+    assert_scans(
+        "SELECT * FROM e WHERE year(d) = 2001",
+        &["e: d < DATE '2002-01-01', d >= DATE '2001-01-01'"],
+    );
+    assert_scans(
+        "SELECT * FROM e WHERE CAST(ts AS DATE) = DATE '2001-02-03'",
+        &["e: ts < TIMESTAMP '2001-02-04 00:00:00', ts >= TIMESTAMP '2001-02-03 00:00:00'"],
+    );
+}
+
+#[test]
+fn nested_data_is_read_only_along_its_paths() {
+    insta::assert_snapshot!(plan("SELECT hobbies[0], m['a'] FROM users WHERE address.city = 'Milpitas'"));
+}
+
+#[test]
+fn equal_zeros_keep_their_signs() {
+    let script = "CREATE TABLE l (x DOUBLE); INSERT INTO l VALUES (CAST('-0.0' AS DOUBLE));
+                  CREATE TABLE r (x DOUBLE); INSERT INTO r VALUES (0D);";
+    let query = "SELECT count(*) FROM l JOIN r ON l.x = r.x WHERE CAST(l.x AS STRING) LIKE '-%'";
+    assert_eq!(rows(script, query), [[Datum::Int(1)]]);
+}
+
+#[test]
+fn a_predicate_that_can_raise_stays_with_its_own_table() {
+    let script = "CREATE TABLE l (k INT); INSERT INTO l VALUES (5), (50);
+                  CREATE TABLE r (k INT); INSERT INTO r VALUES (0), (5);";
+    let query = "SELECT * FROM (SELECT k FROM l WHERE 100 / k > 10) p JOIN r ON p.k = r.k";
+    assert_eq!(rows(script, query), [[Datum::Int(5), Datum::Int(5)]]);
+}
+
+#[test]
+fn a_bound_on_a_computed_column_does_not_make_it_raise() {
+    let script = "CREATE TABLE l (k INT); INSERT INTO l VALUES (0), (5);
+                  CREATE TABLE r (k INT); INSERT INTO r VALUES (5);
+                  CREATE TABLE s (b DOUBLE); INSERT INTO s VALUES (4D);";
+    let query =
+        "SELECT q FROM (SELECT 10 / l.k AS q FROM l JOIN r ON l.k >= r.k) JOIN s ON q < b WHERE b < 5";
+    assert_eq!(rows(script, query), [[Datum::Float(2.0)]]);
+}
+
+#[test]
+fn inference_that_runs_out_says_so_and_keeps_every_condition() {
+    let conds: Vec<String> = (0..200).map(|value| format!("l.k <> {value}")).collect();
+    let query = format!("SELECT * FROM l JOIN r ON l.k = r.k WHERE {}", conds.join(" AND "));
+    let run = Optimizer::new().optimize(&treewright::sql::plan(SCHEMA, &query).unwrap());
+    assert!(run.inference_cut_short);
+    assert_eq!(run.stop, Stop::Done);
+    assert_eq!(run.tree.table_reads().unwrap()[0].filter().unwrap().matches("<>").count(), 200);
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_debug_build_names_the_rule_that_breaks_a_plan() {
+    let forget_right = Rule::new("forget_right", |plan: &Plan| match plan.kind() {
+        PlanKind::Join { left, .. } => Some(left.clone()),
+        _ => None,
+    });
+    let optimizer =
+        Optimizer::from(Executor::from(rules::prune()).then(Batch::once("broken", [forget_right])));
+    let run = optimizer.optimize(&treewright::sql::plan(SCHEMA, "SELECT w FROM l, r").unwrap());
+    assert!(
+        run.stop.to_string().starts_with("`forget_right` failed: it made the plan invalid"),
+        "{}",
+        run.stop
+    );
+    assert_eq!(treewright::sql::validate(&run.tree), Ok(()));
+}

@@ -14,7 +14,7 @@ Example:
   treewright expand algebra.rules > algebra.rs";
 
 /// The parser and the printer of Rust recurse once for each part of a pattern. Only what they use is touched.
-const STACK: usize = 1 << 30;
+const STACK: usize = 256 << 20;
 
 /// Print the Rust that the macro generates for a pack
 #[derive(clap::Args)]

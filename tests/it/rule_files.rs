@@ -82,7 +82,7 @@ fn expand_prints_plain_rust() {
 
 #[test]
 fn expand_prints_a_pattern_as_deep_as_the_limit() {
-    let text = format!("tree T {{ L, N(t: T) }} rule r {{ {}L{} => L }}", "N(".repeat(990), ")".repeat(990));
+    let text = format!("tree T {{ L, N(t: T) }} rule r {{ {}L{} => L }}", "N(".repeat(250), ")".repeat(250));
     let outcome = on(&text, &["expand"]);
-    assert_eq!((outcome.status, outcome.stdout.matches("if let TKind::N").count()), (Some(0), 990));
+    assert_eq!((outcome.status, outcome.stdout.matches("if let TKind::N").count()), (Some(0), 250));
 }

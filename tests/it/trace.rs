@@ -96,7 +96,7 @@ const VISIT: &str = r##"<script>
 const texts = (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent);
 const seen = { start: texts(".node") };
 document.querySelector("#next").click();
-Object.assign(seen, { after: texts(".node"), rule: texts("#rule, #source, #position") });
+Object.assign(seen, { after: texts(".node.moved"), rule: texts("#rule, #source, #position") });
 document.querySelector("#before").click();
 seen.removed = texts(".removed");
 document.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft" }));

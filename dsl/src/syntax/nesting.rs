@@ -7,7 +7,8 @@ use crate::diagnostic::Diagnostic;
 use crate::source::File;
 
 /// How deep an expression, a pattern or a type may be. Each link of a chain counts as a level.
-pub(super) const MAX_NESTING: usize = 1000;
+/// At twice this depth, rustc overflows its stack on the generated code.
+pub(super) const MAX_NESTING: usize = 256;
 
 pub(super) fn too_deep(file: &Arc<File>, at: usize) -> Diagnostic {
     Diagnostic::error(file, at..at + 1, format!("this is nested deeper than the limit of {MAX_NESTING}"))

@@ -69,7 +69,7 @@ fn nest(template: &str, depth: usize) -> String {
 #[test]
 fn nesting_past_the_limit_is_refused() {
     for template in NESTED {
-        let messages = messages(&nest(template, 2500));
+        let messages = messages(&nest(template, 2000));
         assert!(matches!(&messages[..], [only] if only.contains("the limit of")), "{template}: {messages:?}");
     }
 }
@@ -77,17 +77,17 @@ fn nesting_past_the_limit_is_refused() {
 #[test]
 fn nesting_below_the_limit_is_checked() {
     for template in &NESTED[..20] {
-        assert_eq!(messages(&nest(template, 300)), [""; 0], "{template}");
+        assert_eq!(messages(&nest(template, 80)), [""; 0], "{template}");
     }
     for template in &NESTED[..6] {
-        assert_eq!(messages(&nest(template, 990)), [""; 0], "{template}");
+        assert_eq!(messages(&nest(template, 250)), [""; 0], "{template}");
     }
 }
 
 #[test]
 fn chains_within_brackets_add_up() {
     let text = nest(&format!("const A: Int = «(‖1‖{})»", " + 1".repeat(100)), 100);
-    assert_eq!(messages(&text), ["this is nested deeper than the limit of 1000"]);
+    assert_eq!(messages(&text), ["this is nested deeper than the limit of 256"]);
 }
 
 #[test]

@@ -124,7 +124,7 @@ impl Generator<'_> {
             by.and_then(|by| by.result.element(self.program)).map_or(quote!(u32), |id| self.ty(&id));
         let ids = by
             .map(|by| self.path(&by.header))
-            .map_or(quote!(Owned(rt::IdSet::default())), |by| quote!(Borrowed(#by(fact))));
+            .map_or(quote!(Owned(rt::IdSet::default())), |by| quote!(Borrowed(self::#by(fact))));
         let has_ids = by.is_some();
         let laws = |wanted: fn(&Conclusion) -> bool, otherwise: TokenStream| {
             let laws: Vec<&Law> = inference.laws.iter().filter(|law| wanted(&law.conclusion)).collect();

@@ -47,7 +47,7 @@ impl Generator<'_> {
                 let info = rt::RuleInfo {
                     key: #key, name: #text.into(), file: #file.into(), line: #line, early: #early, roots: #roots, needs: #needs,
                 };
-                rt::Rule::from_parts(info, [#(#contexts()),*].into(), #attempt)
+                rt::Rule::from_parts(info, [#(self::#contexts()),*].into(), #attempt)
             }
 
             #[inline]

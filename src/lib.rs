@@ -34,6 +34,8 @@
 extern crate self as treewright;
 
 #[cfg(feature = "interpret")]
+mod examples;
+#[cfg(feature = "interpret")]
 mod interpret;
 mod runtime;
 #[doc(hidden)]

@@ -20,6 +20,8 @@ pub use crate::runtime::walk::{
 
 pub use crate::__if_interpreting as if_interpreting;
 #[cfg(feature = "interpret")]
+pub use crate::examples::assert_examples;
+#[cfg(feature = "interpret")]
 pub use crate::interpret::reflect::{
     AsHost, AsId, AsNode, AsVariant, Build, CompiledFunction, CompiledTree, CompiledType, Fields, Reflect,
     Reflection,
@@ -40,18 +42,6 @@ macro_rules! __if_interpreting {
 #[macro_export]
 macro_rules! __if_interpreting {
     ($($items:tt)*) => {};
-}
-
-/// Runs the examples of a compiled pack's rule or law, and panics if one fails.
-#[cfg(feature = "interpret")]
-pub fn assert_examples(pack: &'static CompiledPack, name: &str) {
-    #[cfg(not(feature = "sql"))]
-    let notation = &crate::interpret::Terms;
-    #[cfg(feature = "sql")]
-    let notation = &crate::sql::authoring::Sql;
-    let failures =
-        pack.load().map_or_else(|error| vec![error.to_string()], |pack| pack.failures_of(name, notation));
-    assert!(failures.is_empty(), "\n{}\n", failures.join("\n\n"));
 }
 
 /// What rule code that can fail returns.

@@ -11,9 +11,10 @@ use super::input::{Failure, Inputs, Mode};
 use super::output::{Console, Report};
 use super::picture::dot;
 use super::picture::html::Page;
-use super::rules::{Rules, WhyNot};
+use super::rules::{Rules, WhyNot, with_standard};
 use super::trace::Tracing;
 use crate::interpret::Value;
+use crate::sql::provenance::provenance;
 use crate::sql::{self, Optimizer, Plan, Query};
 use crate::{LoadedPack, Run, Stop};
 
@@ -40,6 +41,10 @@ pub(super) struct Args {
 
     #[command(flatten)]
     tracing: Tracing,
+
+    /// Show the facts and the inference rules that each inferred filter came from
+    #[arg(long)]
+    provenance: bool,
 
     /// What to print for each query
     #[arg(long, value_enum, default_value_t)]
@@ -70,6 +75,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
         Ok(loaded) => loaded,
         Err(report) => return console.print(report),
     };
+    let packs = if args.provenance { with_standard(packs) } else { packs };
     let question = args.why_not.question(&packs);
     let page = (args.format == Format::Html).then(|| Mutex::new(empty_page(&packs)));
     let optimizer = Optimizer::from(args.tracing.apply(optimizer.executor().clone(), page.is_some()));
@@ -90,6 +96,10 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
         }
         if args.format != Format::Json {
             args.tracing.write(&outcome.run, args.format == Format::Text, report);
+        }
+        if args.provenance {
+            let chains = provenance(optimizer.executor(), &packs, &query.analyze()?.plan);
+            report.section(args.format == Format::Text, "== Inferred filters ==", chains);
         }
         if let Some(question) = &question {
             let answer = question.answer(optimizer.executor(), &Value::tree(query.analyze()?.plan));
@@ -139,11 +149,11 @@ fn optimize(
     Ok(Outcome { time: median, ..outcome })
 }
 
-/// A rule that failed is an error. A run that only stopped early has a correct plan, and gets a warning.
+/// A rule that failed is an error, and so is a plan too large to use. Any other early stop gets a warning.
 pub(super) fn check_finished(source: &str, run: &Run<Plan>, report: &mut Report) -> Result<(), Failure> {
     match run.stop {
         Stop::Done => {}
-        Stop::Failed { .. } => return Err(format!("{source}: {}", run.stop).into()),
+        Stop::Failed { .. } | Stop::Growth { .. } => return Err(format!("{source}: {}", run.stop).into()),
         _ => report.warning(format_args!("{source}: the optimizer stopped early: {}", run.stop)),
     }
     if run.inference_cut_short {

@@ -95,6 +95,11 @@ impl Rules {
     }
 }
 
+/// Packs that have the source of every rule of the optimizer. Each loaded one has that of the standard pack.
+pub(super) fn with_standard(packs: Vec<LoadedPack>) -> Vec<LoadedPack> {
+    if packs.is_empty() { sql::rules::PACK.load().into_iter().collect() } else { packs }
+}
+
 /// The packs, or a report of all their errors.
 pub(super) fn all_loaded(packs: Vec<Result<LoadedPack, LoadError>>) -> Result<Vec<LoadedPack>, Report> {
     let mut report = Report::default();
@@ -118,14 +123,13 @@ pub(super) struct WhyNot {
 pub(super) struct Question(LoadedPack, RuleId);
 
 impl WhyNot {
-    /// Looks in the last pack first, and in the standard one if there is none. Exits if no rule has the name.
+    /// A pack's own rule goes before one that it imports. Exits if no rule has the name.
     pub(super) fn question(&self, packs: &[LoadedPack]) -> Option<Question> {
         let name = self.rule.as_ref()?;
-        let standard = packs.is_empty().then(|| sql::rules::PACK.load().ok()).flatten();
+        let packs = with_standard(packs.to_vec());
         let rules = || {
             packs
                 .iter()
-                .chain(&standard)
                 .flat_map(|pack| RuleId::all(pack.program()).map(move |(id, rule)| (pack, id, &rule.header)))
         };
         match rules()

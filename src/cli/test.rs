@@ -16,7 +16,7 @@ use super::files::replace;
 use super::output::{Console, Report};
 use super::rules::{Packs, report_errors};
 use crate::LoadedPack;
-use crate::interpret::{Trial, headline};
+use crate::interpret::Trial;
 use crate::sql::authoring::Sql;
 
 const EXAMPLES: &str = "\
@@ -126,9 +126,9 @@ fn test_pack(pack: &LoadedPack, accept: bool, tally: &mut Tally, report: &mut Re
             );
         } else {
             tally.failed += 1;
-            report.error(headline(&complaint));
+            report.error(trial.explain(&complaint));
         }
-        trial.details().into_iter().for_each(|line| report.diff_line(&line));
+        trial.diff().into_iter().for_each(|line| report.diff_line(&line));
         report.line("");
     }
     for (file, edits) in edits {

@@ -22,7 +22,7 @@ pub(super) struct Bindings {
 pub(super) fn bind(program: &mut Program, known: &[&'static Reflection]) -> Result<Bindings, Diagnostics> {
     let packs: Vec<Option<&Reflection>> =
         program.packs.iter().map(|pack| known.iter().copied().find(|known| known.key == pack.key)).collect();
-    let lookalike = known.iter().copied().find(|known| has_trees_of(program, known));
+    let lookalike = known.iter().copied().find(|known| resembles(program, known));
     let edited = lookalike.and_then(|original| differing_type(program, original));
     let original = lookalike.filter(|_| edited.is_none());
     let host = |header: &Header| packs[header.pack.0].or(original.filter(|_| header.pack == program.root()));
@@ -92,12 +92,17 @@ fn own_type<'p>(program: &'p Program, name: &str) -> Option<&'p TypeDef> {
     program.types.iter().find(|own| own.header.pack == program.root() && own.header.name == name)
 }
 
-/// Whether the root pack imports what a compiled pack does, and has trees of the same names.
-fn has_trees_of(program: &Program, compiled: &Reflection) -> bool {
+/// Whether the root pack imports what a compiled pack does, and has trees of the same names. A pack without
+/// trees is known by its externs.
+fn resembles(program: &Program, compiled: &Reflection) -> bool {
     let imports = &program[program.root()].imports;
     let imported = |key: &str| imports.iter().any(|(_, import)| program[*import].key == key);
     let mut trees = compiled.types.iter().filter(|ty| ty.tree.is_some()).peekable();
-    trees.peek().is_some()
+    let shares_extern = program.functions.iter().any(|own| {
+        own.header.pack == program.root()
+            && compiled.functions.iter().any(|known| known.name == own.header.name)
+    });
+    (trees.peek().is_some() || shares_extern)
         && trees.all(|tree| own_type(program, tree.name).is_some())
         && compiled.imports.iter().all(|(_, import)| imported(import.reflection.key))
 }

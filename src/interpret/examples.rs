@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use treewright_dsl::program::{
-    BatchEntry, BatchId, Conclusion, Example, Expected, Header, RuleId, Type, TypeId,
+    BatchEntry, BatchId, Conclusion, Example, Expected, Header, RuleId, Stage, Type, TypeId,
 };
 use treewright_dsl::{Diagnostic, nearest};
 
@@ -11,7 +11,7 @@ use super::eval::{Env, Laws};
 use super::machine::named;
 use super::notation::quoted;
 use super::why_not::Abridge;
-use super::{Concluded, LawId, LoadedPack, Value};
+use super::{Concluded, LawId, LoadedPack, Value, headline};
 use crate::{Batch, Executor, Run, Stop};
 
 /// How the trees of a pack are written in examples. Left as it is, that is term notation.
@@ -108,13 +108,14 @@ impl LoadedPack {
         trials.collect()
     }
 
-    /// What is wrong with the examples of the rules and laws of this name.
-    pub(crate) fn failures_of(&self, name: &str, notation: &dyn Notation) -> Vec<String> {
-        let subjects = self.subjects().into_iter().filter(|subject| self.examples(*subject).0.name == name);
+    /// What is wrong with the examples of the rules and laws whose names are `wanted`.
+    pub(crate) fn failures(&self, wanted: impl Fn(&str) -> bool, notation: &dyn Notation) -> Vec<String> {
+        let subjects = self.subjects().into_iter().filter(|subject| wanted(&self.examples(*subject).0.name));
         let trials = subjects.flat_map(|subject| self.try_examples(subject, notation));
-        trials
-            .filter_map(|trial| Some(format!("{}\n{}", trial.complaint(self)?, trial.details().join("\n"))))
-            .collect()
+        let report = |trial: Trial<'_>| {
+            Some([vec![trial.explain(&trial.complaint(self)?)], trial.diff()].concat().join("\n"))
+        };
+        trials.filter_map(report).collect()
     }
 
     /// An example's input, after what its first line asks to run.
@@ -156,7 +157,7 @@ impl LoadedPack {
     }
 
     /// A batch of one rule, which runs the way that the first batch with that rule does.
-    fn alone(&self, id: RuleId) -> Batch {
+    pub(crate) fn alone(&self, id: RuleId) -> Batch {
         let (rule, program) = (self.rule_at(id), self.program());
         let lists = |entry: &BatchEntry| matches!(entry, BatchEntry::Rule(listed) if *listed == id);
         match BatchId::all(program).find(|(_, batch)| batch.entries.iter().any(lists)) {
@@ -214,7 +215,7 @@ impl LoadedPack {
 enum Named<'p> {
     Rule(RuleId),
     Batch(BatchId),
-    Pipeline(&'p [treewright_dsl::program::Stage]),
+    Pipeline(&'p [Stage]),
 }
 
 fn rewrite(executor: &Executor, node: &Value) -> Result<Run<Value>, String> {
@@ -253,14 +254,24 @@ impl Trial<'_> {
         })
     }
 
-    /// The lines that go with a complaint. Those of a diff start with `- ` for expected and `+ ` for actual.
-    pub(crate) fn details(&self) -> Vec<String> {
+    /// A complaint as text, with the reason why the rule did not run or did not fire.
+    pub(crate) fn explain(&self, complaint: &Diagnostic) -> String {
+        match &self.outcome {
+            Outcome::Failed(reason) | Outcome::Unchanged(reason) if !reason.is_empty() => {
+                format!("{}\n{reason}", headline(complaint))
+            }
+            _ => headline(complaint),
+        }
+    }
+
+    /// The lines of the result. `- ` marks those that were only expected, and `+ ` those that were not.
+    pub(crate) fn diff(&self) -> Vec<String> {
         let expected = if let Expected::Text(text) = &self.example.expected { text } else { "" };
         match &self.outcome {
             Outcome::Unchanged(_) if self.example.expected == Expected::Pending => {
                 vec!["+ unchanged".to_owned()]
             }
-            Outcome::Failed(text) | Outcome::Unchanged(text) => text.lines().map(str::to_owned).collect(),
+            Outcome::Failed(_) | Outcome::Unchanged(_) => Vec::new(),
             Outcome::Fired(actual) => {
                 let (expected, actual) = (without_trailing_blanks(expected), without_trailing_blanks(actual));
                 let diff = similar::TextDiff::from_lines(&expected, &actual);

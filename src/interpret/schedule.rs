@@ -152,7 +152,10 @@ impl LoadedPack {
     /// What the pack runs by itself: its last pipeline. If it has none, its batches in order, and then
     /// the rules that are in no batch, to a fixed point.
     pub fn executor(&self) -> Executor {
-        self.last_pipeline().unwrap_or_else(|| self.extend(Executor::new(), LOOSE_RULES))
+        self.last_pipeline().unwrap_or_else(|| {
+            let batches = self.outer_batches().into_iter().map(|batch| self.batch_at(batch));
+            self.add_loose_rules(batches.fold(Executor::new(), Executor::then), LOOSE_RULES)
+        })
     }
 
     /// Adds the pack to an executor.
@@ -160,13 +163,19 @@ impl LoadedPack {
     /// A batch joins the executor's of the same name. The others run at the end, or the pack's last pipeline
     /// does if it has one. The rules that are in no batch join the batch named `home`, but those that read a
     /// context get a pass of their own.
+    ///
+    /// The pack's own rules keep to the default [`Budget`](crate::Budget) even if the executor's is larger,
+    /// so that one which never ends is stopped early.
     pub fn extend(&self, executor: Executor, home: &str) -> Executor {
         let batches = self.outer_batches().into_iter().map(|batch| self.batch_at(batch));
         let (namesakes, others): (Vec<Batch>, Vec<Batch>) =
             batches.partition(|batch| executor.batches().any(|known| known.name() == batch.name()));
         let rest =
             self.last_pipeline().unwrap_or_else(|| others.into_iter().fold(Executor::new(), Executor::then));
-        self.add_loose_rules(namesakes.into_iter().fold(executor, join).then(rest), home)
+        let extended = self.add_loose_rules(namesakes.into_iter().fold(executor, join).then(rest), home);
+        extended.edit_rules(|rules| {
+            rules.iter_mut().for_each(|rule| rule.on_trial |= self.0.rule_keys.contains(&rule.info.key));
+        })
     }
 
     fn last_pipeline(&self) -> Option<Executor> {

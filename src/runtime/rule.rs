@@ -55,6 +55,8 @@ pub struct Rule {
     pub(crate) body: Arc<dyn Any + Send + Sync>,
     pub(crate) contexts: Vec<Context>,
     pub(crate) fusion: Option<Fusion>,
+    /// Whether its firings also count against the default budget, however large the executor's is.
+    pub(crate) on_trial: bool,
 }
 
 impl Rule {
@@ -78,7 +80,7 @@ impl Rule {
         body: impl Fn(&T, &Scope) -> Result<Option<T>, Fault> + Send + Sync + 'static,
     ) -> Self {
         let body: Body<T> = Box::new(body);
-        Self { info, tree: TypeId::of::<T>(), body: Arc::new(body), contexts, fusion: None }
+        Self { info, tree: TypeId::of::<T>(), body: Arc::new(body), contexts, fusion: None, on_trial: false }
     }
 
     #[doc(hidden)]

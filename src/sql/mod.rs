@@ -13,6 +13,8 @@ pub use values::{Argument, Arithmetic, DataType, Datum, EvalError, IntervalUnit,
 pub(crate) mod authoring;
 mod optimizer;
 mod primitives;
+#[cfg(feature = "cli")]
+pub(crate) mod provenance;
 mod table;
 
 pub use authoring::loader;

@@ -4,12 +4,15 @@
 mod allocations;
 mod analyze;
 mod analyze_errors;
+mod authoring;
+mod back_ends;
 mod cli;
 mod docs;
 mod equivalence;
 mod evaluate;
 mod functions;
 mod generate;
+mod language;
 mod optimizer;
 mod packs;
 mod print;

@@ -163,11 +163,13 @@ impl Body<'_> {
         let by_value = self.generator.program.is_id_set(&collection.ty);
         let (wanted, within) =
             (if by_value { self.owned(element) } else { self.borrowed(element) }, self.readable(collection));
-        match collection.ty {
-            Type::Map(..) => quote!(#within.get(#wanted).is_some()),
-            Type::Str => quote!(#within.contains(&**#wanted)),
-            _ => quote!(#within.contains(#wanted)),
-        }
+        let test = match collection.ty {
+            Type::Map(..) => quote!(__within.get(__wanted).is_some()),
+            Type::Str => quote!(__within.contains(&**__wanted)),
+            _ => quote!(__within.contains(__wanted)),
+        };
+        // The element is evaluated first, as it is written.
+        quote!((match (#wanted, #within) { (__wanted, __within) => #test }))
     }
 }
 

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use treewright_dsl::program::{Arithmetic, Builtin, Comparison, Expr, Type};
 
 use super::calls::length;
-use super::{Frame, Laws};
+use super::{Concluded, Frame, Laws};
 use crate::interpret::machine::named;
+use crate::interpret::provenance::{Cause, item_at, note};
 use crate::interpret::value::{Value, mistyped};
 use crate::runtime::fault::arithmetic;
 use crate::support::element;
@@ -51,6 +52,11 @@ impl Frame<'_> {
                     .children(named(tree), node, wanted)
                     .map(|children| Value::List(children.into()))
             }
+            (Builtin::AddFacts, Some(Type::Facts(inference)), [Value::Facts(facts), Value::List(more)]) => {
+                let giver = || Cause::Given(item_at(&self.env.machine.program, operands[1].span).to_owned());
+                note(|| more.iter().map(|fact| (Concluded::Fact(fact.clone()), giver())));
+                facts.clone().add(&Laws::new(self.env, *inference), more).map(Value::Facts)
+            }
             (_, Some(Type::Facts(inference)), _) => {
                 on_facts(builtin, &Laws::new(self.env, *inference), values)
             }
@@ -64,7 +70,6 @@ impl Frame<'_> {
 fn on_facts(builtin: Builtin, laws: &Laws<'_>, values: &[Value]) -> Outcome {
     let [Value::Facts(facts), second, rest @ ..] = values else { return Err(mistyped()) };
     match (builtin, rest) {
-        (Builtin::AddFacts, _) => facts.clone().add(laws, second.list()?).map(Value::Facts),
         (Builtin::Union, _) => facts.clone().union(laws, second.facts()?).map(Value::Facts),
         (Builtin::Entails, _) => facts.entails(laws, second).map(Value::Bool),
         (Builtin::Restrict, _) => facts.restrict(laws, second.ids()?).map(Value::Facts),

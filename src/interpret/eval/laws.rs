@@ -7,6 +7,7 @@ use treewright_dsl::program::{Conclusion, Inference, InferenceId, Law};
 use super::probe::Progress;
 use super::{Attempt, Env, Frame, Search};
 use crate::interpret::machine::named;
+use crate::interpret::provenance::{Cause, note};
 use crate::interpret::value::Value;
 use crate::runtime::facts::{Derived, Premises, Theory};
 use crate::runtime::fault::descend;
@@ -91,10 +92,13 @@ impl<'a> Laws<'a> {
         let mut frame = Frame::new(self.env, &law.locals);
         for place in 0..law.premises.len() {
             let candidates = |at| if at == place { std::slice::from_ref(&premises.new) } else { &others[..] };
-            frame.premises(law, &mut Vec::new(), &candidates, &mut |concluded, _| match concluded {
-                Concluded::Fact(fact) => derived.facts.push(fact),
-                Concluded::Equivalence(left, right) => derived.equivalences.push((left, right)),
-                Concluded::Subsumes => {}
+            frame.premises(law, &mut Vec::new(), &candidates, &mut |concluded, chosen| {
+                note(|| [(concluded.clone(), Cause::Law(law.header.name.clone(), chosen.to_vec()))]);
+                match concluded {
+                    Concluded::Fact(fact) => derived.facts.push(fact),
+                    Concluded::Equivalence(left, right) => derived.equivalences.push((left, right)),
+                    Concluded::Subsumes => {}
+                }
             })?;
         }
         Ok(())

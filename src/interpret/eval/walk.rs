@@ -37,7 +37,13 @@ impl Machine {
         }
     }
 
-    pub(super) fn map_fields(&self, id: TypeId, whole: &Value, target: TypeId, offer: Offer<'_>) -> Replaced {
+    pub(in crate::interpret) fn map_fields(
+        &self,
+        id: TypeId,
+        whole: &Value,
+        target: TypeId,
+        offer: Offer<'_>,
+    ) -> Replaced {
         let variant = whole.variant().ok_or_else(mistyped)?;
         let types = self.program[id].variants[variant].fields.iter().map(|field| &field.ty);
         let new = grow(|| self.map_parts(types, &|at| whole.field(at), target, offer))?;
@@ -62,7 +68,12 @@ impl Machine {
     }
 
     /// The nodes of the tree `wanted` in a node's own fields.
-    pub(super) fn children(&self, tree: TypeId, node: &Value, wanted: TypeId) -> Result<Vec<Value>, Fault> {
+    pub(in crate::interpret) fn children(
+        &self,
+        tree: TypeId,
+        node: &Value,
+        wanted: TypeId,
+    ) -> Result<Vec<Value>, Fault> {
         let mut found = Vec::new();
         self.map_fields(tree, node, wanted, &mut |id, child| {
             found.extend((id == wanted).then(|| child.clone()));

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
-use super::run::{Run, Stop};
+use super::run::{Account, Budget, Run, Stop};
 use super::schedule::{Prepared, Schedule, Segment};
 use super::trace::{self, Note};
 use super::{Options, Stage};
@@ -32,7 +32,6 @@ const RECENT: usize = 32;
 
 pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T) -> Run<T> {
     static RUNS: AtomicU64 = AtomicU64::new(1);
-    let (firing_limit, growth_limit) = options.budget.limits(root.size());
     let mut state = State {
         schedule,
         scope: Scope::over(root),
@@ -42,9 +41,8 @@ pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T)
         stop: Stop::Done,
         halted: false,
         fired: 0,
-        growth: 0,
-        firing_limit,
-        growth_limit,
+        account: Account::new(options.budget, root.size()),
+        trial_account: Account::new(Budget::default(), root.size()),
         recent: [0; RECENT],
         firings: Vec::new(),
         attempts: if options.stats { vec![(0, Duration::ZERO); schedule.counters.len()] } else { Vec::new() },
@@ -80,9 +78,9 @@ struct State<'s> {
     stop: Stop,
     halted: bool,
     fired: u64,
-    growth: i64,
-    firing_limit: u64,
-    growth_limit: u64,
+    account: Account,
+    /// For the rules that are on trial.
+    trial_account: Account,
     /// The counters of the last firings, as a ring.
     recent: [u32; RECENT],
     firings: Vec<u64>,
@@ -331,11 +329,10 @@ impl Pass<'_, '_> {
             result.map_err(|fault| state.halt(Stop::Failed { rule: rule.name().to_owned(), fault })).ok()?;
         state.recent[state.fired as usize % RECENT] = counter as u32;
         state.fired += 1;
-        state.growth += new.size() as i64 - old.size() as i64;
-        if state.fired > state.firing_limit {
-            state.halt(Stop::Firings { limit: state.firing_limit, rules: state.rules_since(0) });
-        } else if state.growth > state.growth_limit as i64 {
-            state.halt(Stop::Growth { limit: state.growth_limit, rules: state.rules_since(0) });
+        let growth = new.size() as i64 - old.size() as i64;
+        let overdrawn = state.account.charge(growth);
+        if let Some(stop) = overdrawn.or_else(|| rule.on_trial.then(|| state.trial_account.charge(growth))?) {
+            state.halt(stop.by(state.rules_since(0)));
         }
         if state.halted {
             return None;

@@ -36,12 +36,50 @@ impl Budget {
     pub fn growth(self, growth: u64) -> Self {
         Self { growth, ..self }
     }
+}
 
-    /// The limits on firings and on growth for a tree of this size.
-    pub(super) fn limits(self, size: usize) -> (u64, u64) {
-        let scaled = size as u64 * Self::PER_NODE;
+/// What a run has spent of a budget.
+pub(super) struct Account {
+    firings: u64,
+    growth: i64,
+    firing_limit: u64,
+    growth_limit: u64,
+}
+
+/// A limit that a run has passed.
+pub(super) enum Overdraft {
+    Firings(u64),
+    Growth(u64),
+}
+
+impl Account {
+    /// For a tree of this size.
+    pub(super) fn new(budget: Budget, size: usize) -> Self {
+        let scaled = size as u64 * Budget::PER_NODE;
         // Sizes saturate, so growth past that could not be seen.
-        (self.firings.saturating_add(scaled), self.growth.saturating_add(scaled).min(u64::from(u32::MAX / 2)))
+        let growth_limit = budget.growth.saturating_add(scaled).min(u64::from(u32::MAX / 2));
+        Self { firings: 0, growth: 0, firing_limit: budget.firings.saturating_add(scaled), growth_limit }
+    }
+
+    /// Counts a firing.
+    #[inline]
+    pub(super) fn charge(&mut self, growth: i64) -> Option<Overdraft> {
+        self.firings += 1;
+        self.growth += growth;
+        if self.firings > self.firing_limit {
+            return Some(Overdraft::Firings(self.firing_limit));
+        }
+        (self.growth > self.growth_limit as i64).then_some(Overdraft::Growth(self.growth_limit))
+    }
+}
+
+impl Overdraft {
+    /// The end of a run in which these rules fired last.
+    pub(super) fn by(self, rules: Vec<String>) -> Stop {
+        match self {
+            Self::Firings(limit) => Stop::Firings { limit, rules },
+            Self::Growth(limit) => Stop::Growth { limit, rules },
+        }
     }
 }
 

@@ -1,0 +1,197 @@
+//! Where a fact came from. Sets of facts keep no history, so the rules that use them are interpreted with a
+//! ledger open, and a derivation is pieced together from that afterwards.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use treewright_dsl::program::{Expr, ExprKind, Program, RuleId, Span, Type, TypeId};
+
+use super::{Concluded, LoadedPack, Value};
+use crate::Rule;
+use crate::runtime::grow;
+
+thread_local!(static OPEN: RefCell<Option<Ledger>> = const { RefCell::new(None) });
+
+/// All that sets of facts were told, and concluded, in one run.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    entries: Vec<(Concluded, Cause)>,
+    /// For each firing of a [recorded rule](LoadedPack::recorded_rule), how many entries came before its end.
+    pub(crate) firings: Vec<usize>,
+}
+
+/// Why a fact is known.
+pub(crate) enum Cause {
+    /// The function or rule of this name put it into a set.
+    Given(String),
+    /// The law of this name concluded it from these facts.
+    Law(String, Vec<Value>),
+}
+
+/// One line of a derivation. What it rests on follows it, one level deeper.
+pub(crate) struct Line<'l> {
+    pub(crate) level: usize,
+    pub(crate) claim: Concluded,
+    /// `None` if the lines below are the whole reason: a fact, and the equivalences that respell it.
+    pub(crate) cause: Option<&'l Cause>,
+}
+
+/// Adds entries, if a ledger is open.
+pub(super) fn note<I: IntoIterator<Item = (Concluded, Cause)>>(entries: impl FnOnce() -> I) {
+    OPEN.with_borrow_mut(|ledger| ledger.as_mut().map(|ledger| ledger.entries.extend(entries())));
+}
+
+impl Ledger {
+    /// Runs `work` with a ledger open.
+    pub(crate) fn keep<R>(work: impl FnOnce() -> R) -> (R, Self) {
+        OPEN.set(Some(Self::default()));
+        (work(), OPEN.take().unwrap_or_default())
+    }
+
+    /// How a fact of this tree follows from the first `limit` entries. Empty if it does not.
+    pub(crate) fn derivation(
+        &self,
+        pack: &LoadedPack,
+        tree: TypeId,
+        fact: &Value,
+        limit: usize,
+    ) -> Vec<Line<'_>> {
+        let mut search = Search { ledger: self, pack, tree, lines: Vec::new(), shown: FxHashSet::default() };
+        search.fact(fact, limit, 0);
+        search.lines
+    }
+}
+
+/// An entry is explained only by those before it, so no derivation goes round.
+struct Search<'l, 'p> {
+    ledger: &'l Ledger,
+    pack: &'p LoadedPack,
+    tree: TypeId,
+    lines: Vec<Line<'l>>,
+    shown: FxHashSet<usize>,
+}
+
+/// For each atom, those that are known to be identical to it, with the entry that says so.
+type Links<'l> = FxHashMap<&'l Value, Vec<(&'l Value, usize)>>;
+
+impl<'l> Search<'l, '_> {
+    fn fact(&mut self, fact: &Value, limit: usize, level: usize) {
+        // The latest entry is the nearest in the tree.
+        let facts = || {
+            let entries = self.ledger.entries[..limit].iter().enumerate().rev();
+            entries.filter_map(
+                |(at, entry)| if let Concluded::Fact(known) = &entry.0 { Some((at, known)) } else { None },
+            )
+        };
+        if let Some((at, _)) = facts().find(|(_, known)| *known == fact) {
+            return self.entry(at, level);
+        }
+        let links = self.links(limit);
+        let respelled =
+            facts().filter_map(|(at, known)| Some([vec![at], self.swaps(known, fact, &links)?].concat()));
+        let equivalence = || match &self.parts(fact)[..] {
+            [left, right] => path(left, right, &links),
+            _ => None,
+        };
+        if let Some(entries) = respelled.min_by_key(Vec::len).or_else(equivalence) {
+            self.lines.push(Line { level, claim: Concluded::Fact(fact.clone()), cause: None });
+            entries.into_iter().for_each(|at| self.entry(at, level + 1));
+        }
+    }
+
+    fn entry(&mut self, at: usize, level: usize) {
+        let (claim, cause) = &self.ledger.entries[at];
+        self.lines.push(Line { level, claim: claim.clone(), cause: Some(cause) });
+        if let Cause::Law(_, premises) = cause
+            && self.shown.insert(at)
+        {
+            premises.iter().for_each(|premise| grow(|| self.fact(premise, at, level + 1)));
+        }
+    }
+
+    fn links(&self, limit: usize) -> Links<'l> {
+        let mut links = Links::default();
+        for (at, (claim, _)) in self.ledger.entries[..limit].iter().enumerate().rev() {
+            if let Concluded::Equivalence(left, right) = claim {
+                links.entry(left).or_default().push((right, at));
+                links.entry(right).or_default().push((left, at));
+            }
+        }
+        links
+    }
+
+    fn parts(&self, fact: &Value) -> Vec<Value> {
+        self.pack.0.children(self.tree, fact, self.tree).unwrap_or_default()
+    }
+
+    /// The equivalences that turn one fact into another, if any do.
+    fn swaps(&self, from: &Value, to: &Value, links: &Links<'_>) -> Option<Vec<usize>> {
+        if from == to || links.contains_key(from) {
+            return path(from, to, links);
+        }
+        let (theirs, mut entries) = (self.parts(to), Vec::new());
+        let mut theirs = theirs.into_iter();
+        let swapped = self.pack.0.map_fields(self.tree, from, self.tree, &mut |tree, ours| {
+            let part = if tree == self.tree { theirs.next() } else { None };
+            let swaps = part.as_ref().and_then(|part| grow(|| self.swaps(ours, part, links)));
+            Ok(swaps.and_then(|swaps| {
+                entries.extend(swaps);
+                part
+            }))
+        });
+        let mut seen = FxHashSet::default();
+        entries.retain(|entry| seen.insert(*entry));
+        (swapped.ok()?.as_ref() == Some(to)).then_some(entries)
+    }
+}
+
+/// The entries along the shortest way between two atoms.
+fn path(from: &Value, to: &Value, links: &Links<'_>) -> Option<Vec<usize>> {
+    let (mut pending, mut seen) = (VecDeque::from([(from, Vec::new())]), FxHashSet::from_iter([from]));
+    while let Some((atom, way)) = pending.pop_front() {
+        if atom == to {
+            return Some(way);
+        }
+        let next = links.get(atom).into_iter().flatten().filter(|(next, _)| seen.insert(next));
+        pending.extend(next.map(|(next, entry)| (*next, [&way[..], &[*entry]].concat())));
+    }
+    None
+}
+
+impl LoadedPack {
+    /// The rule, if it uses a set of facts, in a form that writes to the open [`Ledger`].
+    pub(crate) fn recorded_rule(&self, id: RuleId) -> Option<Rule> {
+        let program = self.program();
+        let mut pending: Vec<&Expr> = program[id].arms.iter().flat_map(|arm| arm.exprs()).collect();
+        let mut entered = FxHashSet::default();
+        while !matches!(pending.last()?.ty, Type::Facts(_)) {
+            let expr = pending.pop()?;
+            pending.extend(expr.children());
+            if let ExprKind::Call(callee, _) = expr.kind
+                && entered.insert(callee)
+            {
+                pending.extend(&program[callee].body);
+            }
+        }
+        Some(self.observed_rule(id, |node, attempt| {
+            if matches!(&attempt.result, Ok(Some(new)) if new != node) {
+                OPEN.with_borrow_mut(|ledger| {
+                    ledger.as_mut().map(|ledger| ledger.firings.push(ledger.entries.len()))
+                });
+            }
+        }))
+    }
+}
+
+/// The name of the function or the rule around a place.
+pub(super) fn item_at(program: &Program, place: Span) -> &str {
+    let mut headers = program
+        .functions
+        .iter()
+        .map(|item| &item.header)
+        .chain(program.rules.iter().map(|item| &item.header));
+    let around =
+        headers.find(|header| header.span.file == place.file && header.span.range().contains(&place.start));
+    around.map_or("", |header| &header.name)
+}

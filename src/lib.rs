@@ -47,6 +47,7 @@ pub use runtime::collections::{Id, IdSet, List, Map, Set, Str};
 pub use runtime::executor::{Batch, Budget, Executor, RuleStats, Run, Step, Stop};
 pub use runtime::facts::Facts;
 pub use runtime::fault::Fault;
+pub use runtime::foreign::{ExternTree, Lifted, LowerError, Traverse};
 pub use runtime::rule::Rule;
 pub use runtime::tree::Tree;
 pub use treewright_macros::rules;

@@ -10,6 +10,9 @@ pub use crate::runtime::context::{Context, Scope};
 pub use crate::runtime::executor::{Batch, Executor};
 pub use crate::runtime::facts::{Derived, Facts, Premises, Theory};
 pub use crate::runtime::fault::{Fault, arithmetic, descend, grow};
+pub use crate::runtime::foreign::{
+    ExternTree, Lifter, LowerError, Lowered, Mirror, Origin, lower_each, narrow, unbuildable,
+};
 pub use crate::runtime::memo::memoized;
 pub use crate::runtime::node::{Kind, Node};
 pub use crate::runtime::rule::{Rule, RuleInfo, firing};

@@ -144,6 +144,6 @@ impl WhyNot {
 
 impl Question {
     pub(super) fn answer(&self, executor: &Executor, input: &Value) -> String {
-        self.0.why_not(self.1, executor, input, Sql.abridge(&self.0, input))
+        self.0.near_misses(self.1, executor, input, Sql.abridge(&self.0, input))
     }
 }

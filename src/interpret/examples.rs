@@ -174,7 +174,7 @@ impl LoadedPack {
         Ok(match example.expected {
             _ if run.firings().next().is_some() => Outcome::Fired(notation.print(self, tree, &run.tree)),
             Expected::Text(_) => {
-                Outcome::Unchanged(self.why_not(id, &executor, &input, notation.abridge(self, &input)))
+                Outcome::Unchanged(self.near_misses(id, &executor, &input, notation.abridge(self, &input)))
             }
             _ => Outcome::Unchanged(String::new()),
         })

@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use treewright_dsl::program::{Local, RuleId, Span, Type};
 
 use super::notation::Printer;
-use super::{Attempt, LoadedPack, Reach, Value, headline};
+use super::{Attempt, Fields, LoadedPack, Reach, Value, headline};
 use crate::runtime::rule::{RuleInfo, unique_key};
-use crate::{Executor, Stop};
+use crate::{Executor, Stop, Tree};
 
 /// How many misses a report shows.
 const MISSES: usize = 3;
@@ -30,8 +30,21 @@ struct Findings {
 }
 
 impl LoadedPack {
+    /// Why a rule does not fire when the executor rewrites this tree, or how often it does. The rule is the
+    /// pack's own or an imported one. `None` if there is none of that name.
+    pub fn why_not<T: Tree + Fields>(&self, rule: &str, executor: &Executor, tree: &T) -> Option<String> {
+        let (id, _) = RuleId::all(self.program()).filter(|(_, known)| known.header.name == rule).last()?;
+        Some(self.near_misses(id, executor, &Value::tree(tree.clone()), Box::new(|_, _| None)))
+    }
+
     /// A report on the nearest misses of a rule, when the executor rewrites this node.
-    pub(crate) fn why_not(&self, id: RuleId, executor: &Executor, root: &Value, abridge: Abridge) -> String {
+    pub(crate) fn near_misses(
+        &self,
+        id: RuleId,
+        executor: &Executor,
+        root: &Value,
+        abridge: Abridge,
+    ) -> String {
         let (name, findings) = (&self.program()[id].header.name, Arc::new(Mutex::new(Findings::default())));
         let (shared, info) =
             (findings.clone(), RuleInfo { key: unique_key(), roots: !0, needs: 0, ..self.info(id) });

@@ -6,6 +6,7 @@ pub(crate) mod context;
 pub(crate) mod executor;
 pub(crate) mod facts;
 pub(crate) mod fault;
+pub(crate) mod foreign;
 pub(crate) mod memo;
 pub(crate) mod node;
 pub(crate) mod rule;

@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use triomphe::Arc;
 
 use super::collections::{Id, IdSet};
+use super::foreign::Origin;
 use super::grow;
 use super::tree::Tree;
 use super::walk::{Visitor, Walk};
@@ -31,6 +32,12 @@ pub trait Kind: Walk + Eq + Hash + Debug + 'static {
 
     /// The variant's number among those of all trees in the program.
     fn number(&self) -> u32;
+
+    /// Where a node of an `extern tree` notes the value that it was lifted from.
+    #[inline]
+    fn origin(_cache: &Self::Cache) -> Option<&Origin> {
+        None
+    }
 }
 
 /// The bit that stands for a variant in a set of kinds. Variants may share one: the sets only rule out.

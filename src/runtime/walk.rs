@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::collections::{Id, IdSet};
 use super::fault::Fault;
+use super::foreign::inherit_origin;
 use super::tree::Tree;
 
 /// A value that holds nodes or ids. Neither method looks inside a node.
@@ -73,7 +74,7 @@ pub(crate) fn cast<A: 'static, B: 'static>(mut value: Option<A>) -> Option<B> {
 /// The node with its children and ids replaced.
 #[inline]
 pub fn map_fields<T: Tree>(node: &T, mapper: &mut impl Mapper) -> Option<T> {
-    node.node().enter(|| node.node().kind().map(mapper).map(T::new))
+    node.node().enter(|| node.node().kind().map(mapper).map(|kind| inherit_origin(T::new(kind), node)))
 }
 
 #[inline]

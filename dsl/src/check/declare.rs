@@ -47,6 +47,9 @@ impl Checker {
                     );
                 }
                 if let Some(entity) = self.enter(item) {
+                    if let Entity::Type(id) = entity {
+                        self.program[id].foreign.clone_from(&item.foreign);
+                    }
                     self.claim(&item.name, entity);
                     declared.push(Declared { file: self.file, item, entity });
                 }
@@ -149,7 +152,13 @@ impl Checker {
                 commutative: None,
             }
         });
-        self.program.types.push(TypeDef { header, shape, variants: variants.collect(), first_kind: 0 });
+        self.program.types.push(TypeDef {
+            header,
+            shape,
+            variants: variants.collect(),
+            first_kind: 0,
+            foreign: None,
+        });
         Entity::Type(id)
     }
 

@@ -11,6 +11,7 @@ mod declare;
 mod define;
 mod effects;
 mod exprs;
+mod foreign;
 mod graph;
 mod names;
 mod operators;
@@ -77,6 +78,7 @@ impl Checker {
             self.define(&items);
             self.check_schedules();
             self.check_effects();
+            self.check_foreign();
         }
         self.program.root()
     }

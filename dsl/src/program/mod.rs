@@ -2,12 +2,14 @@
 //!
 //! Entities live in tables of the [`Program`] and are named by small ids, which index it.
 
+mod foreign;
 mod terms;
 mod types;
 
 use std::ops::{Index, IndexMut, Range};
 use std::sync::Arc;
 
+pub use foreign::{Binding, Foreign, Form, FormKind};
 pub use terms::{
     Arithmetic, Arm, Builtin, Clause, ClauseKind, Comparison, Expr, ExprKind, Gather, ListPart, Local,
     LocalId, Pattern, PatternKind,

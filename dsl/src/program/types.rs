@@ -1,4 +1,4 @@
-use super::{Expr, Header, InferenceId, Pattern, PatternKind, Program, RuleId, TypeId};
+use super::{Expr, Foreign, Header, InferenceId, Pattern, PatternKind, Program, RuleId, TypeId};
 
 /// The type of a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -61,6 +61,8 @@ pub struct TypeDef {
     pub variants: Vec<Variant>,
     /// For a tree, the kind number of its first variant. It does not depend on who imports the tree.
     pub first_kind: u32,
+    /// The Rust type that it mirrors, if it is an `extern` tree, enum or record.
+    pub foreign: Option<Foreign>,
 }
 
 /// The sorts of declared type.

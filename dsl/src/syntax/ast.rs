@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::program::{Direction, Example, Repetition};
+use crate::program::{Direction, Example, Foreign, Repetition};
 
 /// A word, or the text of a string, with its place.
 #[derive(Clone, Debug)]
@@ -30,6 +30,7 @@ pub struct Item {
     pub(crate) public: bool,
     pub(crate) doc: String,
     pub(crate) kind: ItemKind,
+    pub(crate) foreign: Option<Foreign>,
 }
 
 impl Item {

@@ -186,6 +186,8 @@ fn describe(rule: Rule) -> Option<String> {
         Rule::binding | Rule::named_pattern => PATTERN,
         Rule::type_expr => "a type",
         Rule::name | Rule::path | Rule::rust_path | Rule::field | Rule::variant => NAME,
+        Rule::form => "a Rust pattern",
+        Rule::bound_variant | Rule::named_form => NAME,
         Rule::string => "a string",
         Rule::integer => "a number",
         Rule::repetition => "`once` or `fixpoint`",

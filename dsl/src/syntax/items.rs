@@ -20,6 +20,10 @@ impl<'a> Reader<'a> {
             Rule::use_pack => name(&parts.take(Rule::rust_path)?),
             _ => name(&parts.clone().take(Rule::name)?),
         };
+        if rule == Rule::foreign_item {
+            let (kind, foreign) = self.foreign(parts, &doc)?;
+            return Ok(Item { name: own_name, range: whole, public, doc, kind, foreign: Some(foreign) });
+        }
         let kind = match rule {
             Rule::use_file => ItemKind::UseFile,
             Rule::use_pack => ItemKind::UsePack,
@@ -57,7 +61,7 @@ impl<'a> Reader<'a> {
         if let ItemKind::Function { result, body, .. } = &kind {
             whole.end = body.as_ref().map_or(result.range.end, |body| body.range.end);
         }
-        Ok(Item { name: own_name, range: whole, public, doc, kind })
+        Ok(Item { name: own_name, range: whole, public, doc, kind, foreign: None })
     }
 
     fn function(&self, form: FunctionForm, mut parts: Parts<'a>) -> Read<ItemKind> {
@@ -76,7 +80,7 @@ impl<'a> Reader<'a> {
         variants.map(|pair| self.variant(self.parts(pair.clone()), self.doc(&pair))).collect()
     }
 
-    fn variant(&self, mut parts: Parts<'a>, doc: String) -> Read<Variant> {
+    pub(super) fn variant(&self, mut parts: Parts<'a>, doc: String) -> Read<Variant> {
         Ok(Variant {
             name: name(&parts.take(Rule::name)?),
             doc,

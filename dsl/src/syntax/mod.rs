@@ -2,6 +2,7 @@
 
 pub mod ast;
 mod errors;
+mod foreign;
 mod format;
 mod items;
 mod nesting;

@@ -6,6 +6,7 @@ use treewright_dsl::program::{Field, FunctionId, FunctionKind, Shape, Type, Type
 
 use crate::Generator;
 use crate::body::Body;
+use crate::foreign::origin_slot;
 use crate::names::{doc, ident, preamble, visibility};
 
 impl Generator<'_> {
@@ -145,6 +146,8 @@ impl Generator<'_> {
                 _ => {}
             }
         }
+        let (origin_slot, origin) = definition.foreign.is_some().then(origin_slot).unzip();
+        slots.extend(origin_slot);
         quote! {
             #[derive(Clone, PartialEq, Eq, Hash)]
             #preamble struct #name(rt::Node<#kind>);
@@ -187,6 +190,8 @@ impl Generator<'_> {
 
                 #[inline]
                 fn number(&self) -> u32 { match self { #(#numbers),* } }
+
+                #origin
             }
 
             #walk

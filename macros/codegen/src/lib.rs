@@ -7,6 +7,7 @@ mod body;
 mod builtins;
 mod declarations;
 mod exprs;
+mod foreign;
 mod functions;
 mod gather;
 mod names;
@@ -34,6 +35,9 @@ pub fn generate(program: &Program) -> TokenStream {
     });
     let types =
         TypeId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.declaration(id));
+    let mirrors = TypeId::all(program)
+        .filter(|(_, item)| own(&item.header))
+        .filter_map(|(id, item)| Some(generator.mirror_impl(id, item.foreign.as_ref()?)));
     let functions =
         FunctionId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.function(id));
     let inferences = InferenceId::all(program)
@@ -54,7 +58,7 @@ pub fn generate(program: &Program) -> TokenStream {
             private_interfaces, unreachable_pub, unused_qualifications
         )]
         use ::treewright::support as rt;
-        #(#imports)* #(#types)* #(#functions)* #(#inferences)* #(#contexts)* #(#rules)* #(#batches)* #(#pipelines)*
+        #(#imports)* #(#types)* #(#mirrors)* #(#functions)* #(#inferences)* #(#contexts)* #(#rules)* #(#batches)* #(#pipelines)*
     }
 }
 

@@ -1,0 +1,293 @@
+//! The conversions between a mirror and the Rust type that it stands for.
+//!
+//! The macro cannot see that type. So the code is spelled out by the mirror's types, and leaves the rest to
+//! inference: `Borrow` and `From` cover `Box` and `Arc`, `iter` and `collect` any collection.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use treewright_dsl::program::{Binding, Foreign, Form, FormKind, Shape, Type, TypeId, Variant};
+
+use crate::Generator;
+use crate::names::{ident, pack_path};
+
+/// What an extern tree adds to its cache, and to its `Kind`.
+pub(crate) fn origin_slot() -> (TokenStream, TokenStream) {
+    let accessor = quote! {
+        #[inline]
+        fn origin(cache: &Self::Cache) -> Option<&rt::Origin> { Some(&cache.__origin) }
+    };
+    (quote!(__origin: rt::Origin), accessor)
+}
+
+/// A path that starts with a module is a pack's path. Any other is looked up where the macro stands.
+fn rust_path(path: &str) -> TokenStream {
+    if matches!(path, "Some" | "None") {
+        let variant = ident(path);
+        return quote!(#variant);
+    }
+    let is_local = !path.contains("::") || path.starts_with(char::is_uppercase);
+    pack_path(&if is_local { format!("self::{path}") } else { path.to_owned() }, 1, Span::call_site())
+}
+
+/// The part of the Rust value that holds a field.
+fn theirs(field: &str) -> Ident {
+    format_ident!("their_{field}")
+}
+
+/// A field of the mirror.
+fn ours(field: &str) -> Ident {
+    format_ident!("our_{field}")
+}
+
+/// A variant or struct, as a pattern or as a value.
+fn compound(path: &str, top: bool, parts: Vec<(&Option<String>, TokenStream)>, rest: bool) -> TokenStream {
+    let path = match path {
+        "" => quote!(__Foreign),
+        _ if top && !path.contains("::") => {
+            let variant = ident(path);
+            quote!(__Foreign::#variant)
+        }
+        _ => rust_path(path),
+    };
+    let parts = parts.into_iter().enumerate().map(|(position, (label, part))| match label {
+        Some(label) => (ident(label).into_token_stream(), part),
+        None => (Literal::usize_unsuffixed(position).into_token_stream(), part),
+    });
+    let (parts, rest) = (parts.map(|(label, part)| quote!(#label: #part,)), rest.then(|| quote!(..)));
+    quote!(#path { #(#parts)* #rest })
+}
+
+/// Statements that take `subject` apart by a form, or leave the block `'variant`.
+struct Destructuring {
+    /// `&` or `&mut`.
+    borrow: TokenStream,
+    temporaries: usize,
+}
+
+impl Destructuring {
+    fn statements(&mut self, form: &Form, subject: &TokenStream, top: bool) -> TokenStream {
+        let mut later = TokenStream::new();
+        let pattern = self.pattern(form, top, &mut later);
+        quote!(let #pattern = #subject else { break 'variant }; #later)
+    }
+
+    fn pattern(&mut self, form: &Form, top: bool, later: &mut TokenStream) -> TokenStream {
+        self.temporaries += 1;
+        let temporary = format_ident!("part{}", self.temporaries);
+        treewright_dsl::grow(|| match &form.kind {
+            FormKind::Field(name) => theirs(name).into_token_stream(),
+            FormKind::Any => quote!(_),
+            FormKind::Bool(value) => quote!(#value),
+            FormKind::Empty => {
+                later.extend(quote!(if !#temporary.is_empty() { break 'variant }));
+                quote!(#temporary)
+            }
+            FormKind::Boxed(inner) => {
+                let borrow = self.borrow.clone();
+                later.extend(self.statements(inner, &quote!(#borrow **#temporary), false));
+                quote!(#temporary)
+            }
+            FormKind::Compound { path, parts, rest } => {
+                let parts = parts.iter().map(|(label, part)| (label, self.pattern(part, false, later)));
+                compound(path, top, parts.collect(), *rest)
+            }
+        })
+    }
+}
+
+fn destructure(form: &Form, borrow: TokenStream) -> TokenStream {
+    let subject = quote!(#borrow *foreign);
+    Destructuring { borrow, temporaries: 0 }.statements(form, &subject, true)
+}
+
+impl Generator<'_> {
+    pub(crate) fn mirror_impl(self, id: TypeId, foreign: &Foreign) -> TokenStream {
+        let definition = &self.program[id];
+        let (name, path) = (ident(&definition.header.name), rust_path(&foreign.path));
+        let (mut lifts, mut builds, mut patches) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, (variant, binding)) in definition.variants.iter().zip(&foreign.bindings).enumerate() {
+            let fields = variant.fields.iter().map(|field| (ident(&field.name), ours(&field.name)));
+            let (path, fields) =
+                (self.variant_path(id, number), fields.map(|(name, our)| quote!(#name: #our)));
+            let (pattern, build) = (quote!(#path { #(#fields),* }), self.build(variant, binding));
+            lifts.push(self.lift_variant(id, number, binding));
+            builds.push(quote!(#pattern => #build,));
+            patches.push((pattern, self.patch(id, number, binding)));
+        }
+        let lift = quote!(#(#lifts)* None);
+        if definition.shape != Shape::Tree {
+            return quote! {
+                const _: () = {
+                    type __Foreign = #path;
+                    impl rt::Mirror for #name {
+                        type Foreign = #path;
+                        fn lift<'a>(foreign: &'a __Foreign, lifter: &mut rt::Lifter<'a>) -> Option<Self> { #lift }
+                        fn lower(&self, lifter: &rt::Lifter<'_>) -> rt::Lowered<__Foreign> { match self { #(#builds)* } }
+                    }
+                };
+            };
+        }
+        let other = self.variant_path(id, foreign.bindings.len());
+        let patches = patches.iter().map(|(pattern, patch)| quote!(#pattern => #patch,));
+        quote! {
+            const _: () = {
+                type __Foreign = #path;
+                impl rt::ExternTree for #name {
+                    type Foreign = #path;
+
+                    fn lift_declared<'a>(foreign: &'a __Foreign, lifter: &mut rt::Lifter<'a>) -> Option<Self> { #lift }
+
+                    fn other(token: i64, children: rt::List<Self>) -> Self { Self::Other(token, children) }
+
+                    fn build(&self, lifter: &rt::Lifter<'_>) -> rt::Lowered<__Foreign> {
+                        match self.kind() {
+                            #(#builds)*
+                            #other { token, children } => lifter.other(*token, children),
+                        }
+                    }
+
+                    fn patch(&self, old: &Self, mut patched: __Foreign, lifter: &rt::Lifter<'_>) -> rt::Lowered<__Foreign> {
+                        let foreign = &mut patched;
+                        match self.kind() {
+                            #(#patches)*
+                            #other { children, .. } => lifter.with_children(patched, children),
+                        }
+                    }
+                }
+            };
+        }
+    }
+
+    /// A block that returns the mirror if the value is of this variant.
+    fn lift_variant(self, id: TypeId, number: usize, binding: &Binding) -> TokenStream {
+        let fields = &self.program[id].variants[number].fields;
+        let lifts = fields.iter().map(|field| {
+            let (our, their) = (ours(&field.name), theirs(&field.name));
+            if is_children(binding, &field.name) {
+                return quote!(let #our = lifter.children::<Self>(foreign););
+            }
+            let lifted = self.lifted(&field.ty, &quote!(#their));
+            quote!(let Some(#our) = #lifted else { break 'variant };)
+        });
+        let values: Vec<_> = fields.iter().map(|field| ours(&field.name)).map(|our| quote!(#our)).collect();
+        let (parts, mirror) = (destructure(&binding.form, quote!(&)), self.construct(id, number, &values));
+        quote!('variant: { #parts #(#lifts)* return Some(#mirror); })
+    }
+
+    /// The mirror of a borrowed Rust value, as an `Option`.
+    fn lifted(self, ty: &Type, value: &TokenStream) -> TokenStream {
+        let (rust, item) = (self.ty(ty), quote!(item));
+        let borrowed = quote!(::core::borrow::Borrow::borrow(#value));
+        match (ty, self.program.shape(ty)) {
+            (_, Some(Shape::Tree)) => quote!(Some(lifter.node::<#rust>(#borrowed))),
+            (_, Some(Shape::Extern)) => quote!(Some(<#rust>::from(::core::clone::Clone::clone(#value)))),
+            (_, Some(_)) => quote!(<#rust as rt::Mirror>::lift(#borrowed, lifter)),
+            (Type::Int, _) => quote!(i64::try_from(*#value).ok()),
+            (Type::Str, _) => quote!(Some(rt::Str::from(::std::string::ToString::to_string(#value)))),
+            (Type::List(inner), _) => {
+                let inner = self.lifted(inner, &item);
+                quote!(#value.iter().map(|#item| #inner).collect::<Option<#rust>>())
+            }
+            (Type::Option(inner), _) => {
+                let inner = self.lifted(inner, &item);
+                quote!((match #value { Some(#item) => #inner.map(Some), None => Some(None) }))
+            }
+            (Type::Tuple(types), _) => {
+                let names: Vec<Ident> = (0..types.len()).map(|at| format_ident!("item{at}")).collect();
+                let parts = types.iter().zip(&names).map(|(ty, name)| self.lifted(ty, &quote!(#name)));
+                quote!((match #value { (#(#names),*) => (|| Some((#(#parts?),*)))() }))
+            }
+            _ => quote!(Some(*#value)),
+        }
+    }
+
+    /// The Rust value for a borrowed part of the mirror. It returns early with an error.
+    fn lowered(self, ty: &Type, value: &TokenStream) -> TokenStream {
+        let (item, from) = (quote!(item), quote!(::core::convert::From::from));
+        match (ty, self.program.shape(ty)) {
+            (_, Some(Shape::Tree)) => quote!(#from(lifter.lower(#value)?)),
+            (_, Some(Shape::Extern)) => quote!(#from(::core::clone::Clone::clone(#value))),
+            (_, Some(_)) => quote!(#from(rt::Mirror::lower(#value, lifter)?)),
+            (Type::Int, _) => quote!(rt::narrow(*#value)?),
+            (Type::Str, _) => quote!(#from(&**#value)),
+            (Type::List(inner), _) => {
+                let inner = self.lowered(inner, &item);
+                quote!(rt::lower_each(#value, |#item| Ok(#inner))?)
+            }
+            (Type::Option(inner), _) => {
+                let inner = self.lowered(inner, &item);
+                quote!(match #value { Some(#item) => Some(#inner), None => None })
+            }
+            (Type::Tuple(types), _) => {
+                let names: Vec<Ident> = (0..types.len()).map(|at| format_ident!("item{at}")).collect();
+                let parts = types.iter().zip(&names).map(|(ty, name)| self.lowered(ty, &quote!(#name)));
+                quote!(match #value { (#(#names),*) => (#(#parts),*) })
+            }
+            _ => quote!(*#value),
+        }
+    }
+
+    /// A new Rust value of a variant, as a `Result`.
+    fn build(self, variant: &Variant, binding: &Binding) -> TokenStream {
+        let name = &variant.name;
+        match &binding.build {
+            Some(constructor) => {
+                let constructor = rust_path(constructor);
+                let arguments = variant.fields.iter().map(|field| self.lowered_field(variant, &field.name));
+                quote!(#constructor(#(#arguments),*).map_err(rt::LowerError::from_source))
+            }
+            None if binding.can_build() => with_children(binding, &self.filled(variant, &binding.form, true)),
+            None => quote!(Err(rt::unbuildable(#name))),
+        }
+    }
+
+    fn lowered_field(self, variant: &Variant, name: &str) -> TokenStream {
+        let (field, our) = (variant.fields.iter().find(|field| field.name == name), ours(name));
+        field.map(|field| self.lowered(&field.ty, &quote!(#our))).unwrap_or_default()
+    }
+
+    fn filled(self, variant: &Variant, form: &Form, top: bool) -> TokenStream {
+        let filled = |inner| treewright_dsl::grow(|| self.filled(variant, inner, false));
+        match &form.kind {
+            FormKind::Field(name) => self.lowered_field(variant, name),
+            FormKind::Any | FormKind::Empty => quote!(::core::default::Default::default()),
+            FormKind::Bool(value) => quote!(#value),
+            FormKind::Boxed(inner) => {
+                let inner = filled(inner);
+                quote!(::std::boxed::Box::new(#inner))
+            }
+            FormKind::Compound { path, parts, .. } => {
+                compound(path, top, parts.iter().map(|(label, part)| (label, filled(part))).collect(), false)
+            }
+        }
+    }
+
+    /// A copy of the original with the fields whose nodes changed put in, as a `Result`.
+    fn patch(self, id: TypeId, number: usize, binding: &Binding) -> TokenStream {
+        let (variant, path) = (&self.program[id].variants[number], self.variant_path(id, number));
+        let holds_nodes = |ty| self.program.holds(ty, |held| self.program[held].shape == Shape::Tree);
+        let fields = variant
+            .fields
+            .iter()
+            .filter(|field| holds_nodes(&field.ty) && !is_children(binding, &field.name));
+        let assignments = fields.map(|field| {
+            let (name, our, their) = (ident(&field.name), ours(&field.name), theirs(&field.name));
+            let lowered = self.lowered(&field.ty, &quote!(#our));
+            quote!(if !matches!(old.kind(), #path { #name: before, .. } if before == #our) { *#their = #lowered; })
+        });
+        let (parts, result) =
+            (destructure(&binding.form, quote!(&mut)), with_children(binding, &quote!(patched)));
+        quote!({ 'variant: { #parts #(#assignments)* } #result })
+    }
+}
+
+fn is_children(binding: &Binding, field: &str) -> bool {
+    binding.children.as_ref().is_some_and(|(name, _)| name == field)
+}
+
+fn with_children(binding: &Binding, value: &TokenStream) -> TokenStream {
+    match binding.children.as_ref().map(|(field, _)| ours(field)) {
+        Some(children) => quote!(lifter.with_children(#value, #children)),
+        None => quote!(Ok(#value)),
+    }
+}

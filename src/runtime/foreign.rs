@@ -1,0 +1,279 @@
+//! Rules over a Rust type that already exists. A value is lifted into a mirror, which is an ordinary tree,
+//! and the rewritten mirror is lowered again. Each lifted node remembers its original, so that lowering
+//! rebuilds only what changed.
+
+use std::any::{Any, TypeId, type_name};
+use std::error::Error;
+use std::fmt;
+use std::hash::{BuildHasher, Hash};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::collections::List;
+use super::grow;
+use super::node::Kind;
+use super::tree::Tree;
+
+/// The mirror that an `extern tree` declares. The macro implements this.
+pub trait ExternTree: Tree {
+    /// The Rust type that it mirrors.
+    type Foreign: Clone + 'static;
+
+    #[doc(hidden)]
+    fn lift_declared<'a>(foreign: &'a Self::Foreign, lifter: &mut Lifter<'a>) -> Option<Self>;
+
+    #[doc(hidden)]
+    fn other(token: i64, children: List<Self>) -> Self;
+
+    /// A Rust value made from the node's fields alone.
+    #[doc(hidden)]
+    fn build(&self, lifter: &Lifter<'_>) -> Lowered<Self::Foreign>;
+
+    /// `original`, whose mirror is `old`, with this node's children.
+    #[doc(hidden)]
+    fn patch(&self, old: &Self, original: Self::Foreign, lifter: &Lifter<'_>) -> Lowered<Self::Foreign>;
+}
+
+/// How to get through the variants that an `extern tree` leaves out. Implement it for the mirror.
+#[diagnostic::on_unimplemented(
+    message = "the `extern tree` `{Self}` needs `impl treewright::Traverse`",
+    note = "its `children` and `with_children` lead through the variants that the rule file leaves out"
+)]
+pub trait Traverse: ExternTree {
+    /// The nearest nodes below this one.
+    fn children(node: &Self::Foreign) -> Vec<&Self::Foreign>;
+
+    /// The node with these in place of its [`children`](Self::children), in the same order.
+    fn with_children(node: Self::Foreign, children: Vec<Self::Foreign>) -> Result<Self::Foreign, LowerError>;
+
+    /// What to compare, to tell whether two undeclared nodes are equal: usually `Some(node)`. By default
+    /// each is equal only to itself, and a pattern such as `Subtract(x, x)` does not match a pair of them.
+    fn identity(_node: &Self::Foreign) -> Option<impl Eq + Hash> {
+        None::<()>
+    }
+
+    /// Sees each node that lowering makes, to bring derived parts up to date or to refuse it. If only its
+    /// children were replaced, `original` is what it was before.
+    fn finish(node: Self::Foreign, _original: Option<&Self::Foreign>) -> Result<Self::Foreign, LowerError> {
+        Ok(node)
+    }
+}
+
+/// The mirror that an `extern enum` or an `extern record` declares.
+pub trait Mirror: Sized {
+    /// The Rust type that it mirrors.
+    type Foreign;
+
+    /// The mirror of a value, unless that is of no declared variant.
+    fn lift<'a>(foreign: &'a Self::Foreign, lifter: &mut Lifter<'a>) -> Option<Self>;
+
+    /// A new Rust value.
+    fn lower(&self, lifter: &Lifter<'_>) -> Lowered<Self::Foreign>;
+}
+
+/// A Rust value with its mirror, on which rules run.
+///
+/// ```text
+/// let lifted = Lifted::<rules::Expr>::new(&expr);
+/// let run = executor.run(lifted.tree());
+/// let rewritten = lifted.lower(&run.tree)?;
+/// ```
+pub struct Lifted<'a, T> {
+    tree: T,
+    lifter: Lifter<'a>,
+}
+
+impl<'a, T: Traverse> Lifted<'a, T> {
+    /// Mirrors a value.
+    pub fn new(foreign: &'a T::Foreign) -> Self {
+        let mut lifter = Lifter::new();
+        Self { tree: lifter.node(foreign), lifter }
+    }
+
+    /// The mirror.
+    pub fn tree(&self) -> &T {
+        &self.tree
+    }
+
+    /// The Rust value for a node that rules made from the mirror, or from a part of it.
+    pub fn lower<N: Traverse>(&self, node: &N) -> Result<N::Foreign, LowerError> {
+        self.lifter.lower(node)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Lifted<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Lifted").field(&self.tree).finish()
+    }
+}
+
+/// A rewritten mirror has no Rust value: a constructor refused it, say, or a number does not fit.
+#[derive(Debug)]
+pub struct LowerError(Box<dyn Error + Send + Sync>);
+
+impl LowerError {
+    /// Wraps an error or a message.
+    pub fn from_source(source: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self(source.into())
+    }
+
+    /// The error that this one wraps.
+    pub fn into_source(self) -> Box<dyn Error + Send + Sync> {
+        self.0
+    }
+}
+
+impl fmt::Display for LowerError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl Error for LowerError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.0.source()
+    }
+}
+
+/// What lowering returns.
+pub type Lowered<T> = Result<T, LowerError>;
+
+/// Which value a node was lifted from: the number of a [`Lifter`], then a position among its originals.
+/// A node that a rule built has 0. It is no part of a node's identity.
+#[derive(Default)]
+pub struct Origin(AtomicU64);
+
+fn origin<T: Tree>(node: &T) -> Option<&AtomicU64> {
+    T::Kind::origin(node.node().cache()).map(|origin| &origin.0)
+}
+
+/// Gives a node that differs from another only in its children the same origin.
+#[inline]
+pub(crate) fn inherit_origin<T: Tree>(new: T, old: &T) -> T {
+    if let (Some(to), Some(from)) = (origin(&new), origin(old)) {
+        to.store(from.load(Ordering::Relaxed), Ordering::Relaxed);
+    }
+    new
+}
+
+/// The nodes of one lift, of all trees.
+pub struct Lifter<'a> {
+    number: u32,
+    /// Each Rust value with its mirror.
+    originals: Vec<(&'a dyn Any, Box<dyn Any>)>,
+    /// By address, so that a value is lifted once, however many parents or variants ask for it.
+    positions: FxHashMap<(usize, TypeId), usize>,
+    /// The positions of undeclared nodes that are unlike all before them, by a hash.
+    tokens: FxHashMap<u64, Vec<usize>>,
+}
+
+impl<'a> Lifter<'a> {
+    fn new() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        let number = NEXT.fetch_add(1, Ordering::Relaxed) | 1 << 31;
+        Self { number, originals: Vec::new(), positions: FxHashMap::default(), tokens: FxHashMap::default() }
+    }
+
+    fn original<T: Traverse>(&self, position: usize) -> Option<(&'a T::Foreign, &T)> {
+        let (foreign, mirror) = self.originals.get(position)?;
+        Some(((*foreign).downcast_ref()?, mirror.downcast_ref()?))
+    }
+
+    /// The mirror of a value.
+    pub fn node<T: Traverse>(&mut self, foreign: &'a T::Foreign) -> T {
+        let key = (std::ptr::from_ref(foreign).addr(), TypeId::of::<T>());
+        if let Some((_, known)) = self.positions.get(&key).and_then(|position| self.original::<T>(*position))
+        {
+            return known.clone();
+        }
+        let mirror = grow(|| {
+            T::lift_declared(foreign, self).unwrap_or_else(|| {
+                let children = self.children(foreign);
+                T::other(self.token(foreign, &children) as i64, children)
+            })
+        });
+        let position = self.originals.len();
+        if let Some(origin) = origin(&mirror) {
+            origin.store(u64::from(self.number) << 32 | position as u64, Ordering::Relaxed);
+        }
+        self.positions.insert(key, position);
+        self.originals.push((foreign, Box::new(mirror.clone())));
+        mirror
+    }
+
+    /// The mirrors of a value's children.
+    pub fn children<T: Traverse>(&mut self, foreign: &'a T::Foreign) -> List<T> {
+        <T as Traverse>::children(foreign).into_iter().map(|child| self.node(child)).collect()
+    }
+
+    /// The position of the first value equal to this one, which is about to take the next position.
+    fn token<T: Traverse>(&mut self, foreign: &'a T::Foreign, children: &List<T>) -> usize {
+        let own = self.originals.len();
+        let Some(identity) = T::identity(foreign) else { return own };
+        // The children's hashes are at hand. Hashing the value would walk all of it again at each level.
+        let hash = if children.is_empty() {
+            FxBuildHasher.hash_one(&identity)
+        } else {
+            FxBuildHasher.hash_one(children)
+        };
+        let is_same = |position: &&usize| {
+            let earlier = self.original::<T>(**position).and_then(|(earlier, _)| T::identity(earlier));
+            earlier.is_some_and(|earlier| earlier == identity)
+        };
+        if let Some(first) = self.tokens.get(&hash).and_then(|candidates| candidates.iter().find(is_same)) {
+            return *first;
+        }
+        self.tokens.entry(hash).or_default().push(own);
+        own
+    }
+
+    /// The Rust value of a node.
+    pub fn lower<T: Traverse>(&self, node: &T) -> Lowered<T::Foreign> {
+        let origin = origin(node).map_or(0, |origin| origin.load(Ordering::Relaxed));
+        let original =
+            self.original::<T>(origin as u32 as usize).filter(|_| origin >> 32 == u64::from(self.number));
+        grow(|| match original {
+            Some((foreign, old)) if old == node => Ok(foreign.clone()),
+            Some((foreign, old)) => T::finish(node.patch(old, foreign.clone(), self)?, Some(foreign)),
+            None => T::finish(node.build(self)?, None),
+        })
+    }
+
+    /// The Rust value of an `Other` that a rule put together.
+    pub fn other<T: Traverse>(&self, token: i64, children: &[T]) -> Lowered<T::Foreign> {
+        let original = usize::try_from(token).ok().and_then(|position| self.original::<T>(position));
+        let unknown = || LowerError::from_source(format!("no node that was lifted has the token {token}"));
+        self.with_children(original.ok_or_else(unknown)?.0.clone(), children)
+    }
+
+    /// A Rust value with other children.
+    pub fn with_children<T: Traverse>(&self, foreign: T::Foreign, children: &[T]) -> Lowered<T::Foreign> {
+        let (expected, found) = (<T as Traverse>::children(&foreign).len(), children.len());
+        if expected != found {
+            let message =
+                format!("a rule changed the number of a node's children from {expected} to {found}");
+            return Err(LowerError::from_source(message));
+        }
+        T::with_children(foreign, lower_each(children, |child| self.lower(child))?)
+    }
+}
+
+/// A Rust collection from a list. Its iterator fixes the type of an element, which `FromIterator` leaves open.
+pub fn lower_each<T, C>(items: &[T], lower: impl FnMut(&T) -> Lowered<C::Item>) -> Lowered<C>
+where
+    C: IntoIterator + FromIterator<C::Item>,
+{
+    items.iter().map(lower).collect()
+}
+
+/// An `Int` as a Rust integer.
+pub fn narrow<N: TryFrom<i64>>(number: i64) -> Lowered<N> {
+    let overflow = |_| LowerError::from_source(format!("{number} does not fit in `{}`", type_name::<N>()));
+    N::try_from(number).map_err(overflow)
+}
+
+/// The error for a new node of a variant that is only ever taken apart.
+pub fn unbuildable(variant: &str) -> LowerError {
+    LowerError::from_source(format!("`{variant}` cannot be built: its form has `..`, and it has no `build`"))
+}

@@ -71,3 +71,9 @@ pub fn cached<V>(slot: &OnceLock<V>, compute: impl FnOnce() -> Result<V, Fault>)
 pub fn element<T>(items: &[T], index: i64) -> Option<&T> {
     items.get(usize::try_from(index).ok()?)
 }
+
+/// The bit of a node's own kind.
+#[inline]
+pub fn kind_of(node: &impl Tree) -> u64 {
+    crate::runtime::node::kind_bit(node.node().kind().number())
+}

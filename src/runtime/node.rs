@@ -174,7 +174,7 @@ impl<K: Kind> Node<K> {
     }
 
     /// Runs a step of a recursion into this node's children, with stack to spare.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter<R>(&self, step: impl FnOnce() -> R) -> R {
         if self.depth() > SHALLOW { grow(step) } else { step() }
     }

@@ -118,7 +118,7 @@ pub(crate) fn unique_key() -> u64 {
 }
 
 /// What a fused function makes of one rule's answer: `None` to go on to the next rule.
-#[inline]
+#[inline(always)]
 pub fn firing<T: Tree>(node: &T, answer: Result<Option<T>, Fault>) -> Option<Result<T, Fault>> {
     match answer {
         Ok(None) => None,

@@ -21,7 +21,8 @@ pub(super) fn class_of(data_type: &DataType) -> TypeClass {
 }
 
 pub(super) fn equal_is_identical(data_type: &DataType) -> bool {
-    !data_type.contains(|part| part.is_floating() || *part == DataType::Unknown)
+    let inexact = |part: &DataType| part.is_floating() || matches!(part, DataType::Unknown);
+    if data_type.is_nested() { !data_type.contains(inexact) } else { !inexact(data_type) }
 }
 
 pub(super) fn boolean_type() -> DataType {

@@ -162,7 +162,11 @@ impl Generator<'_> {
                     rt::map_children(fact, replace)
                 }
 
-                fn derive(&self, __premises: &rt::Premises<'_, #fact>, __derived: &mut rt::Derived<#fact>) -> rt::Outcome<()> #derive
+                fn derive(&self, __premises: &rt::Premises<'_, #fact>, __derived: &mut rt::Derived<#fact>) -> rt::Outcome<()> {
+                    let __new_kind = rt::kind_of(__premises.new);
+                    let __related_kinds = __premises.related.iter().fold(0, |kinds, fact| kinds | rt::kind_of(*fact));
+                    #derive
+                }
 
                 fn subsumes(&self, __first: &#fact, __second: &#fact) -> rt::Outcome<bool> #subsumes
 
@@ -208,7 +212,18 @@ impl Generator<'_> {
             _ => {
                 let others = if count == 2 { quote!(__premises.related) } else { quote!(&__premises.all()) };
                 let code = premises(&body, law, 0, then);
-                quote!(let (__new, __others) = (&[__premises.new][..], #others); for __place in 0..#count { #code })
+                // Kind bits rule most laws out before any loop starts.
+                let roots: Vec<u64> =
+                    law.premises.iter().map(|premise| self.program.root_kinds(premise)).collect();
+                let present = if count == 2 { quote!(__related_kinds) } else { quote!(!0u64) };
+                quote! {
+                    if #(#present & #roots != 0)&&* {
+                        let (__new, __others) = (&[__premises.new][..], #others);
+                        for __place in 0..#count {
+                            if [#(#roots),*][__place] & __new_kind != 0 { #code }
+                        }
+                    }
+                }
             }
         }
     }

@@ -85,65 +85,85 @@ impl<I: Id> IdSet<I> {
         }
     }
 
-    #[inline]
-    fn combine(
-        &self,
-        other: &Self,
-        range: fn(&Self, &Self) -> Range<usize>,
-        op: impl Fn(u64, u64) -> u64,
-    ) -> Self {
-        if let (Some(left), Some(right)) = (self.low(), other.low()) {
-            let words = std::array::from_fn(|at| op(left[at], right[at]));
-            return Self(Words::Inline { start: 0, words }, PhantomData);
-        }
-        self.combine_windows(other, range(self, other), op)
+    #[inline(always)]
+    fn combine(&self, other: &Self, op: impl Fn(u64, u64) -> u64, apart: fn(&Self, &Self) -> Self) -> Self {
+        let (Some(left), Some(right)) = (self.low(), other.low()) else { return apart(self, other) };
+        let words =
+            [op(left[0], right[0]), op(left[1], right[1]), op(left[2], right[2]), op(left[3], right[3])];
+        Self(Words::Inline { start: 0, words }, PhantomData)
     }
 
-    #[inline(never)]
     fn combine_windows(&self, other: &Self, range: Range<usize>, op: impl Fn(u64, u64) -> u64) -> Self {
-        let words: SmallVec<[u64; 32]> =
-            range.clone().map(|at| op(self.0.word(at), other.0.word(at))).collect();
+        let mut words: SmallVec<[u64; 32]> = smallvec![0; range.len()];
+        for (word, at) in words.iter_mut().zip(range.clone()) {
+            *word = op(self.0.word(at), other.0.word(at));
+        }
         Self(Words::from_window(range.start, &words), PhantomData)
     }
 
+    #[inline(never)]
+    fn union_apart(&self, other: &Self) -> Self {
+        match (self.0.range(), other.0.range()) {
+            _ if other.is_empty() => self.clone(),
+            _ if self.is_empty() => other.clone(),
+            (left, right) => self.combine_windows(
+                other,
+                left.start.min(right.start)..left.end.max(right.end),
+                |left, right| left | right,
+            ),
+        }
+    }
+
+    #[inline(never)]
+    fn intersection_apart(&self, other: &Self) -> Self {
+        let (left, right) = (self.0.range(), other.0.range());
+        self.combine_windows(other, left.start.max(right.start)..left.end.min(right.end), |left, right| {
+            left & right
+        })
+    }
+
+    #[inline(never)]
+    fn difference_apart(&self, other: &Self) -> Self {
+        if self.is_subset(other) {
+            return Self::default();
+        }
+        self.combine_windows(other, self.0.range(), |left, right| left & !right)
+    }
+
     /// Whether `op` gives no bit on any word of this set's window.
-    #[inline]
+    #[inline(always)]
     fn none(&self, other: &Self, op: impl Fn(u64, u64) -> u64) -> bool {
         if let (Some(left), Some(right)) = (self.low(), other.low()) {
             return (0..INLINE).fold(0, |any, at| any | op(left[at], right[at])) == 0;
         }
+        self.none_apart(other, op)
+    }
+
+    #[inline(never)]
+    fn none_apart(&self, other: &Self, op: impl Fn(u64, u64) -> u64) -> bool {
         let (start, words) = self.0.window();
         words.iter().enumerate().all(|(at, word)| *word == 0 || op(*word, other.0.word(start + at)) == 0)
     }
 
     /// The ids in either set.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn union(&self, other: &Self) -> Self {
-        let range = |left: &Self, right: &Self| match (left.0.range(), right.0.range()) {
-            (_, range) if left.is_empty() => range,
-            (range, _) if right.is_empty() => range,
-            (left, right) => left.start.min(right.start)..left.end.max(right.end),
-        };
-        self.combine(other, range, |left, right| left | right)
+        self.combine(other, |left, right| left | right, Self::union_apart)
     }
 
     /// The ids in both sets.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn intersection(&self, other: &Self) -> Self {
-        let range = |left: &Self, right: &Self| {
-            let (left, right) = (left.0.range(), right.0.range());
-            left.start.max(right.start)..left.end.min(right.end)
-        };
-        self.combine(other, range, |left, right| left & right)
+        self.combine(other, |left, right| left & right, Self::intersection_apart)
     }
 
     /// The ids that are not in `other`.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn difference(&self, other: &Self) -> Self {
-        self.combine(other, |left, _| left.0.range(), |left, right| left & !right)
+        self.combine(other, |left, right| left & !right, Self::difference_apart)
     }
 
     /// Whether every id is in `other`.
@@ -173,7 +193,7 @@ impl<I: Id> IdSet<I> {
     /// Whether there are no ids.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.low() == Some(&[0; INLINE])
+        self.low().is_some_and(|words| words.iter().fold(0, |any, word| any | word) == 0)
     }
 
     /// The ids in ascending order.

@@ -90,20 +90,32 @@ struct State<'s> {
 
 impl State<'_> {
     fn stages<T: Tree>(&mut self, stages: &[Stage<usize>], tree: T) -> T {
-        stages.iter().fold(tree, |tree, stage| match stage {
+        stages.iter().fold(tree, |tree, stage| self.stage(stage, tree))
+    }
+
+    fn stage<T: Tree>(&mut self, stage: &Stage<usize>, tree: T) -> T {
+        match stage {
             Stage::Batch(number) => self.batch(*number, &tree).unwrap_or(tree),
             Stage::Repeat(rounds, inner) => self.repeat(*rounds, inner, tree),
-        })
+        }
     }
 
     fn repeat<T: Tree>(&mut self, rounds: u32, stages: &[Stage<usize>], mut tree: T) -> T {
+        // Once every stage in turn has left the tree alone, the rest of the round would too.
+        let mut idle = 0;
         for round in 1..=rounds {
-            let since = self.fired;
-            let next = self.stages(stages, tree.clone());
-            if next == tree {
+            let (since, start) = (self.fired, tree.clone());
+            for stage in stages {
+                let fired = self.fired;
+                tree = self.stage(stage, tree);
+                idle = if self.fired == fired { idle + 1 } else { 0 };
+                if idle == stages.len() {
+                    return tree;
+                }
+            }
+            if tree == start {
                 break;
             }
-            tree = next;
             if round == rounds && self.stop == Stop::Done {
                 self.stop = Stop::Rounds { limit: rounds, rules: self.rules_since(since) };
             }
@@ -169,7 +181,7 @@ struct Orbit<T> {
 }
 
 impl Pass<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn node<T: Tree>(&mut self, node: &T) -> Option<T> {
         let finished = node.node().finished();
         let done = finished & self.bit != 0 && (finished ^ self.state.mark) >> BATCH_BITS == 0;
@@ -179,6 +191,7 @@ impl Pass<'_, '_> {
         self.walk(node)
     }
 
+    #[inline(never)]
     fn walk<T: Tree>(&mut self, node: &T) -> Option<T> {
         let batch = &self.prepared.batch;
         let new = match (batch.to_fixpoint, batch.order) {
@@ -302,7 +315,7 @@ impl Pass<'_, '_> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn attempt<T: Tree>(
         &mut self,
         segment: &Segment,
@@ -312,6 +325,11 @@ impl Pass<'_, '_> {
         if segment.fusion.is_some() {
             return segment.function.downcast_ref::<Fused<T>>()?(node, positions, &self.state.scope);
         }
+        Some((0, self.attempt_alone(segment, node)?))
+    }
+
+    #[inline(never)]
+    fn attempt_alone<T: Tree>(&mut self, segment: &Segment, node: &T) -> Option<Result<T, Fault>> {
         let started = (!self.state.attempts.is_empty()).then(Instant::now);
         let answer = segment.function.downcast_ref::<Body<T>>()?(node, &self.state.scope);
         if let Some(started) = started {
@@ -319,9 +337,10 @@ impl Pass<'_, '_> {
             *attempts += 1;
             *time += started.elapsed();
         }
-        Some((0, firing(node, answer)?))
+        firing(node, answer)
     }
 
+    #[inline(never)]
     fn record<T: Tree>(&mut self, rule: usize, old: &T, result: Result<T, Fault>) -> Option<T> {
         let (state, batch) = (&mut *self.state, &self.prepared.batch);
         let (counter, rule) = (self.prepared.counters[rule], &batch.rules[rule]);
@@ -338,7 +357,9 @@ impl Pass<'_, '_> {
             return None;
         }
         state.scope.reserve_ids_of(&new);
-        state.firings.resize(state.schedule.counters.len(), 0);
+        if state.firings.is_empty() {
+            state.firings = vec![0; state.schedule.counters.len()];
+        }
         state.firings[counter] += 1;
         if let Some(trace) = &mut state.trace {
             trace.notes.push(Note {

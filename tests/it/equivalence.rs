@@ -19,7 +19,7 @@ use treewright::{Batch, Executor, Rule, Stop};
 use crate::generate::Case;
 
 /// At most this many failures of each kind are shrunk and shown.
-const SHOWN_OF_A_KIND: usize = 3;
+const SHOWN_OF_A_KIND: usize = 2;
 
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
@@ -38,9 +38,11 @@ fn optimizing_and_writing_sql_keep_the_result() {
             failures.entry(&failure.kind).or_default().push(index);
         }
     }
+    // Shrinking is slow, so the list comes first.
+    failures.iter().for_each(|(kind, indexes)| println!("-- In cases {indexes:?}, {kind}."));
     for (kind, indexes) in &failures {
         for &index in indexes.iter().take(SHOWN_OF_A_KIND) {
-            println!("-- Case {index} of seed {seed}, one of {} where {kind}.", indexes.len());
+            println!("-- Case {index} of seed {seed}: {kind}.");
             println!("{}", checker.describe(Case::new(seed, index), kind));
         }
     }

@@ -4,9 +4,13 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::source::File;
+
+/// Of lines with more bytes than this, a message quotes only the `CONTEXT` on each side of its place.
+const MAX_QUOTED: usize = 4000;
+const CONTEXT: usize = 50;
 
 /// An error or a warning about a rule file.
 #[derive(Clone, Debug)]
@@ -82,11 +86,19 @@ impl Place<'_> {
         // Only the lines concerned go to the renderer, which would index the whole file for each message.
         let first = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let last = text[end..].find('\n').map_or(text.len(), |newline| end + newline + 1);
-        let lines = Snippet::source(&text[first..last])
-            .path(*path)
-            .line_start(line)
-            .annotation(AnnotationKind::Primary.span(start - first..end - first));
-        Renderer::plain().render(&[level.primary_title(message).element(lines).elements(help)])
+        let lines = |first: usize, last: usize| {
+            let underline = AnnotationKind::Primary.span(start - first..end.min(last) - first);
+            Snippet::source(&text[first..last]).line_start(line).annotation(underline)
+        };
+        let title = level.primary_title(message);
+        let group = if last - first <= MAX_QUOTED {
+            title.element(lines(first, last).path(*path))
+        } else {
+            let origin = Origin::path(*path).line(line).char_column(text[first..start].chars().count() + 1);
+            let from = text.floor_char_boundary(start.saturating_sub(CONTEXT)).max(first);
+            title.element(origin).element(lines(from, text.floor_char_boundary(start + CONTEXT).min(last)))
+        };
+        Renderer::plain().render(&[group.elements(help)])
     }
 }
 

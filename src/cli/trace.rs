@@ -49,13 +49,14 @@ impl Tracing {
     pub(super) fn fields<T: Drawn>(&self, run: &Run<T>) -> Map<String, Json> {
         let mut fields = Map::new();
         if self.trace {
-            let mut frames = Film::of(run).frames.into_iter();
-            let steps = run.steps.iter().map(|step| {
+            let Film { frames, cut, .. } = Film::of(run);
+            let steps = frames.into_iter().map(|(step, rows)| {
                 let (rule, (file, line)) = (step.rule.name(), step.rule.location());
-                let diff = frames.next().map(|(_, rows)| diff(&rows));
+                let diff = diff(&rows);
                 json!({ "batch": &*step.batch, "iteration": step.iteration, "rule": rule, "file": file, "line": line, "diff": diff })
             });
             fields.insert("trace".into(), steps.collect());
+            fields.extend(cut.map(|cut| ("trace_cut".into(), cut.into())));
         }
         if self.stats {
             let stats = tried(run).into_iter().map(|(rule, stats)| {
@@ -79,7 +80,7 @@ fn steps<T: Drawn>(run: &Run<T>) -> Vec<String> {
         lines.push(format!("{number}. {rule}: batch {batch}, iteration {}, {file}:{line}", step.iteration));
         lines.extend(diff(&rows));
     }
-    lines.extend(run.steps.is_empty().then(|| "no rule fired".to_owned()).or(cut));
+    lines.extend(cut.or_else(|| run.steps.is_empty().then(|| "no rule fired".to_owned())));
     lines
 }
 

@@ -138,8 +138,9 @@ pub(crate) fn rewrite<R: Tree, T: Tree>(
     impl<T: Tree> Mapper for Rewrite<'_, T> {
         fn node<N: Tree>(&mut self, node: &N) -> Option<N> {
             if self.0 == Order::TopDown {
-                let new = self.offer(node);
-                map_fields(new.as_ref().unwrap_or(node), self).or(new)
+                let Some(new) = self.offer(node) else { return map_fields(node, self) };
+                // Replacements can go on below one another, however shallow each is.
+                super::grow(|| map_fields(&new, self)).or(Some(new))
             } else {
                 let new = map_fields(node, self);
                 self.offer(new.as_ref().unwrap_or(node)).or(new)

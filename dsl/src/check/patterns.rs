@@ -361,7 +361,7 @@ fn extent(pattern: &Pattern) -> (usize, usize) {
             inner.fold((0, 1), |all, one| (all.0.saturating_add(one.0), all.1.max(one.1)))
         }
         PatternKind::Or(_) => (1, inner.map(|(_, parts)| parts).max().unwrap_or(1)),
-        PatternKind::Bind(..) => inner.last().unwrap_or((1, 1)),
+        PatternKind::Bind(..) => inner.max().unwrap_or((1, 1)),
         PatternKind::List(ref parts) if parts.len() > MAX_PARTS => (1, parts.len()),
         _ => inner.fold((1, 1), |all, one| (all.0.saturating_mul(one.0), all.1 + one.1)),
     }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::Lints;
 use super::reachability::LOOK_BACK;
-use super::term::Paper;
+use super::term::{Paper, Term};
 use crate::check::covers;
-use crate::program::{BatchId, Pattern, Repetition, Rule, RuleId};
+use crate::program::{BatchId, Pattern, Program, Repetition, Rule, RuleId};
 
 impl<'p> Lints<'p> {
     pub(super) fn rules(&mut self) {
@@ -52,6 +52,8 @@ impl<'p> Lints<'p> {
     fn fixpoint(&mut self, rules: &[&'p Rule]) {
         let program = self.program;
         let sure: Vec<Vec<&Pattern>> = rules.iter().map(|rule| self.sure_to_change(rule)).collect();
+        let rewrites: Vec<Vec<(Term, Term)>> = rules.iter().map(|rule| self.sure_rewrites(rule)).collect();
+        let undone = |first: usize, second: usize| undoes(program, rules[second], &rewrites[first]);
         for (at, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.header.pack == program.root()) {
             let (name, span) = (&rule.header.name, rule.header.name_span);
             let rivals =
@@ -64,7 +66,7 @@ impl<'p> Lints<'p> {
                 let help =
                     format!("`{earlier}` rewrites every node that `{name}` matches; put `{name}` first");
                 self.warn(span, format!("the rule `{name}` is hidden by `{earlier}`"), help);
-            } else if let Some(other) = rivals().find(|other| self.undo(rules[*other], rule)) {
+            } else if let Some(other) = rivals().find(|other| undone(*other, at) || undone(at, *other)) {
                 let message = match &rules[other].header.name {
                     _ if other == at => format!("the rule `{name}` undoes itself"),
                     other => format!("the rules `{other}` and `{name}` undo each other"),
@@ -82,15 +84,19 @@ impl<'p> Lints<'p> {
         changing.filter(|arm| !arm.is_guarded()).map(|arm| &arm.pattern).collect()
     }
 
-    /// Whether one of the two turns what the other makes back into what that matched.
-    fn undo(&self, one: &Rule, other: &Rule) -> bool {
-        [(one, other), (other, one)].into_iter().any(|(first, second)| {
-            let unguarded = first.arms.iter().take(LOOK_BACK).filter(|arm| !arm.is_guarded());
-            unguarded.filter_map(|arm| Paper::rewrite(self.program, arm)).any(|(before, after)| {
-                let mut answers =
-                    second.arms.iter().filter_map(|arm| Paper::apply(self.program, arm, &after));
-                before != after && answers.next() == Some(before)
-            })
-        })
+    /// What the arms without guards match, each with what they make of it.
+    fn sure_rewrites(&self, rule: &Rule) -> Vec<(Term, Term)> {
+        let unguarded = rule.arms.iter().take(LOOK_BACK).filter(|arm| !arm.is_guarded());
+        unguarded
+            .filter_map(|arm| Paper::rewrite(self.program, arm))
+            .filter(|(before, after)| before != after)
+            .collect()
     }
+}
+
+/// Whether a rule turns the result of one of these rewrites back into what that matched.
+fn undoes(program: &Program, rule: &Rule, rewrites: &[(Term, Term)]) -> bool {
+    rewrites.iter().any(|(before, after)| {
+        rule.arms.iter().find_map(|arm| Paper::apply(program, arm, after)).as_ref() == Some(before)
+    })
 }

@@ -7,7 +7,7 @@ use crate::check::covers;
 use crate::program::{ClauseKind, Expr, ExprKind, LocalId, Pattern, PatternKind};
 
 /// Each pattern is compared with at most so many before it, which keeps the work linear.
-pub(super) const LOOK_BACK: usize = 256;
+pub(super) const LOOK_BACK: usize = 100;
 
 impl Lints<'_> {
     pub(super) fn dead_patterns(&mut self, body: &Body<'_>) {

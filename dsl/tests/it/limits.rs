@@ -125,6 +125,16 @@ fn checking_stops_at_many_errors() {
 }
 
 #[test]
+fn a_long_line_is_quoted_in_part() {
+    let zeros = "0, ".repeat(2000);
+    let message = compile(&format!("const A: [Int] = [{zeros}true, {zeros}]")).unwrap_err().to_string();
+    assert!(
+        message.contains("test.rules:1:6019") && message.contains("0, true, 0") && message.len() < 400,
+        "{message}"
+    );
+}
+
+#[test]
 fn sizes_have_limits() {
     let fields = lines(257, |n| format!("f{n}: Int,"));
     assert_eq!(

@@ -10,7 +10,7 @@ use crate::sql::print::Labels;
 use crate::{Run, Step, Term, Tree};
 
 /// How many nodes, summed over the trees of its steps, a trace may draw. It grows as steps times size.
-const MAX_DRAWN_NODES: usize = 2_000_000;
+const MAX_DRAWN_NODES: usize = 500_000;
 
 /// A node of an outline, which lists a tree's nodes, parents first.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,21 +19,26 @@ pub(super) struct Row {
     pub(super) label: String,
 }
 
+type Outliner<T> = Box<dyn Fn(&T) -> Vec<Row>>;
+
+/// The rows of two outlines, merged.
+type Changes = Vec<(ChangeTag, Row)>;
+
 /// A tree that can be outlined.
 pub(super) trait Drawn: Tree {
     /// A function that outlines any of these trees, and calls a thing by one name in all of them.
-    fn outliner(trees: &[&Self]) -> Box<dyn Fn(&Self) -> Vec<Row>>;
+    fn outliner(trees: &[&Self]) -> Outliner<Self>;
 }
 
 impl Drawn for Plan {
-    fn outliner(plans: &[&Self]) -> Box<dyn Fn(&Self) -> Vec<Row>> {
+    fn outliner(plans: &[&Self]) -> Outliner<Self> {
         let labels = Labels::of_all(plans);
         Box::new(move |plan| labels.outline(plan).map(|(depth, _, label)| Row { depth, label }).collect())
     }
 }
 
 impl Drawn for Term {
-    fn outliner(_: &[&Self]) -> Box<dyn Fn(&Self) -> Vec<Row>> {
+    fn outliner(_: &[&Self]) -> Outliner<Self> {
         Box::new(|root| {
             let (mut pending, mut rows) = (vec![(0, root)], Vec::new());
             while let Some((depth, term)) = pending.pop() {
@@ -45,11 +50,11 @@ impl Drawn for Term {
     }
 }
 
-/// The steps of a run, each with the rows of the trees before and after it, merged.
+/// The steps of a run, each with what it changed.
 pub(super) struct Film<'r, T> {
     /// The outline of the input.
     pub(super) start: Vec<Row>,
-    pub(super) frames: Vec<(&'r Step<T>, Vec<(ChangeTag, Row)>)>,
+    pub(super) frames: Vec<(&'r Step<T>, Changes)>,
     /// What to say if there were too many steps to draw.
     pub(super) cut: Option<String>,
 }
@@ -65,10 +70,9 @@ impl<'r, T: Drawn> Film<'r, T> {
         let input = run.steps.first().map_or(&run.tree, |first| &first.before);
         let outline =
             T::outliner(&[input].into_iter().chain(steps.iter().map(|step| &step.after)).collect::<Vec<_>>());
-        let cut = (steps.len() < run.steps.len()).then(|| {
-            let left = run.steps.len() - steps.len();
-            format!("{left} more steps are left out: a trace has a limit of {MAX_DRAWN_NODES} nodes drawn")
-        });
+        let left = run.firings().map(|(_, count)| count).sum::<u64>() - steps.len() as u64;
+        let cut = (left > 0)
+            .then(|| format!("{left} more steps are left out: the trace has reached the limit of its size"));
         let start = outline(input);
         let mut before = start.clone();
         let frames = steps.into_iter().map(|step| {
@@ -80,7 +84,7 @@ impl<'r, T: Drawn> Film<'r, T> {
 }
 
 /// Labels alone are compared where that shows a change, so that a node is not marked for moving up a level.
-fn changes(before: &[Row], after: &[Row]) -> Vec<(ChangeTag, Row)> {
+fn changes(before: &[Row], after: &[Row]) -> Changes {
     fn labels(rows: &[Row]) -> Vec<&str> {
         rows.iter().map(|row| &*row.label).collect()
     }

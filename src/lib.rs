@@ -40,6 +40,8 @@ mod interpret;
 mod runtime;
 #[doc(hidden)]
 pub mod support;
+#[cfg(feature = "interpret")]
+pub mod verify;
 
 #[cfg(feature = "interpret")]
 pub use interpret::{CompiledPack, LoadError, LoadedPack, Loader, Term};

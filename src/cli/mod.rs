@@ -14,6 +14,7 @@ mod rules;
 mod run;
 mod test;
 mod trace;
+mod verify;
 
 use std::io;
 use std::process::ExitCode;
@@ -44,6 +45,7 @@ enum Command {
     Rewrite(rewrite::Args),
     Check(check::Args),
     Test(test::Args),
+    Verify(verify::Args),
     Fmt(fmt::Args),
     Doc(doc::Args),
     Expand(expand::Args),
@@ -67,6 +69,7 @@ pub fn main() -> ExitCode {
         Command::Fmt(args) => fmt::run(&args, &mut console),
         Command::Doc(args) => doc::run(&args, &mut console),
         Command::Expand(args) => expand::run(&args, &mut console),
+        Command::Verify(args) => verify::run(&args, &mut console),
         Command::Test(args) => test::run(&args, &mut console),
         Command::Completions { shell } => completions(shell, &mut console),
     };

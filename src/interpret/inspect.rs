@@ -3,9 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use treewright_dsl::program::{
-    ContextId, Expr, FunctionId, InferenceId, Law, Program, RuleId, Span, Type, TypeId,
-};
+use treewright_dsl::program::{ContextId, FunctionId, InferenceId, Law, Program, RuleId, Span, Type, TypeId};
 use treewright_dsl::{Diagnostic, Diagnostics, File};
 
 use super::eval::{Env, Frame, Laws};
@@ -36,6 +34,14 @@ impl LoadedPack {
         all.filter(|id| self.0.named.contains(&self.law(*id).header.span.file)).collect()
     }
 
+    /// The functions and properties in the files that a command acts on.
+    pub(crate) fn named_functions(&self) -> Vec<FunctionId> {
+        let all = FunctionId::all(self.program());
+        all.filter(|(_, function)| self.0.named.contains(&function.header.span.file))
+            .map(|(id, _)| id)
+            .collect()
+    }
+
     pub(crate) fn law(&self, id: LawId) -> &Law {
         &self.program()[id.inference].laws[id.index]
     }
@@ -61,11 +67,6 @@ impl LoadedPack {
     /// A list, a set, an option, or a map of pairs.
     pub(crate) fn collection(&self, ty: &Type, items: Vec<Value>) -> Result<Value, Fault> {
         self.0.collection(ty, items)
-    }
-
-    /// The value of an expression without variables.
-    pub(crate) fn constant(&self, expr: &Expr) -> Result<Value, Fault> {
-        self.0.constant(expr)
     }
 
     pub(crate) fn call(&self, id: FunctionId, arguments: Vec<Value>) -> Result<Value, Fault> {

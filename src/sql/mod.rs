@@ -35,6 +35,10 @@ mod validate;
 pub use print::{TableRead, TooManyReads};
 pub use validate::validate;
 
+mod domain;
+
+pub use domain::Queries;
+
 mod analyze;
 mod catalog;
 pub mod dataframe;

@@ -21,3 +21,4 @@ mod run;
 mod runtime;
 mod trace;
 mod validate;
+mod verify;

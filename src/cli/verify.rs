@@ -1,0 +1,225 @@
+//! `treewright verify`: search for the query on which a rule is wrong.
+
+use std::io::{self, IsTerminal, Write};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anstyle::{AnsiColor, Style};
+use serde_json::{Value as Json, json};
+
+use super::rules::Packs;
+use super::{Console, Report};
+use crate::LoadedPack;
+use crate::sql::{self, Plan, Queries};
+use crate::verify::{DEFAULT_CASES, Finding, Guard, Verdict, Verifier};
+
+const EXAMPLES: &str = "\
+Examples:
+  treewright verify my.rules
+  treewright verify --rule push_limit --cases 100000 --seed 7 --standard
+  treewright verify --drop-guards my.rules
+
+This is testing, not proof. Exit status 1 means that a rule is refuted, or could not be made to fire.";
+
+/// Search for queries on which rules are wrong
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// Rule files. One without rules, such as a pack's root, stands for its whole pack
+    #[arg(value_name = "FILE.rules", required_unless_present = "standard")]
+    files: Vec<PathBuf>,
+    /// Verify the built-in standard pack
+    #[arg(long)]
+    standard: bool,
+    /// Verify only this rule, inference law or property
+    #[arg(long = "rule", value_name = "NAME")]
+    rules: Vec<String>,
+    /// How many firing cases to try for each rule
+    #[arg(long, value_name = "N", default_value_t = NonZero::new(DEFAULT_CASES).unwrap_or(NonZero::<usize>::MIN))]
+    cases: NonZero<usize>,
+    /// The same seed gives the same output
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Drop each guard in turn, and say whether its rule is refuted without it
+    #[arg(long)]
+    drop_guards: bool,
+    /// How to print the verdicts
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    #[command(flatten)]
+    packs: Packs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// A line for each rule, and each counterexample with both results
+    Text,
+    /// One object a line
+    Json,
+}
+
+pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
+    let mut problems = Report::default();
+    let standard = args.standard.then(|| sql::rules::PACK.load());
+    let loaded = standard.into_iter().chain(args.packs.loader().load_all(&args.files));
+    let packs: Vec<LoadedPack> = loaded.filter_map(|pack| usable(pack, &mut problems)).collect();
+    let verifiers: Vec<_> = packs.iter().map(|pack| Verifier::new(pack, &Queries)).collect();
+    let names: Vec<&str> = verifiers.iter().flat_map(Verifier::rules).collect();
+    for unknown in args.rules.iter().filter(|name| !packs.is_empty() && !names.contains(&name.as_str())) {
+        let help = treewright_dsl::nearest(unknown, names.iter().copied())
+            .map(|name| format!("; did you mean `{name}`?"));
+        problems.error(format_args!("there is no rule `{unknown}`{}", help.unwrap_or_default()));
+    }
+    if names.is_empty() && !packs.is_empty() {
+        problems.warning("there are no rules to verify");
+    }
+    console.print(problems)?;
+    verifiers.into_iter().try_for_each(|verifier| {
+        let verifier =
+            verifier.retain(|name| args.rules.is_empty() || args.rules.iter().any(|rule| rule == name));
+        console.print(verify(verifier.cases(args.cases.get()).seed(args.seed), args))
+    })
+}
+
+fn usable(loaded: Result<LoadedPack, crate::LoadError>, problems: &mut Report) -> Option<LoadedPack> {
+    let pack = loaded.map_err(|error| problems.error(error)).ok()?;
+    if pack.tree_of::<Plan>().is_none() {
+        problems.error(format_args!(
+            "{pack:?} is not about SQL plans. To verify another tree, give its evaluation function to \
+             `treewright::verify::Evaluation`"
+        ));
+        return None;
+    }
+    Some(pack)
+}
+
+fn verify(verifier: Verifier<'_, Queries>, args: &Args) -> Report {
+    let bar =
+        ProgressBar::new(if args.drop_guards { verifier.guards().len() } else { verifier.rules().count() });
+    let advance = || bar.advance();
+    let (verifier, mut report) = (verifier.progress(&advance), Report::default());
+    if args.drop_guards {
+        report_guards(&verifier.run_without_each_guard(), args.format, &mut report);
+    } else {
+        report_findings(&verifier.run(), args.format, &mut report);
+    }
+    report
+}
+
+fn report_findings(findings: &[Finding], format: Format, report: &mut Report) {
+    for finding in findings {
+        if finding.verdict != Verdict::Tested {
+            report.fail();
+        }
+        if format == Format::Json {
+            report.line(to_json(finding));
+            continue;
+        }
+        let Finding { rule, verdict, cases, caveats } = finding;
+        match verdict {
+            Verdict::Tested => report.line(format_args!("{verdict:12}{rule} ({cases} cases)")),
+            Verdict::Refuted(example) => {
+                report.styled(colour(AnsiColor::Red), format_args!("{verdict:12}{rule}: {}", example.reason))
+            }
+            Verdict::Unexercised => report.styled(
+                colour(AnsiColor::Yellow),
+                format_args!("{verdict:12}{rule}: it never fired; an example that fires would help"),
+            ),
+        }
+        caveats.iter().for_each(|caveat| report.line(format_args!("{:12}note: {caveat}", "")));
+        if let Verdict::Refuted(example) = verdict {
+            report.line(format_args!("\n{}\n", example.evidence()));
+        }
+    }
+    if format == Format::Text && findings.len() > 1 {
+        let count =
+            |verdict: &str| findings.iter().filter(|finding| finding.verdict.to_string() == verdict).count();
+        let counts =
+            ["tested", "refuted", "unexercised"].map(|verdict| format!("{} {verdict}", count(verdict)));
+        report.heading(counts.join(", "));
+    }
+}
+
+fn report_guards(outcomes: &[(Guard, Finding)], format: Format, report: &mut Report) {
+    let is_refuted = |finding: &Finding| matches!(finding.verdict, Verdict::Refuted(_));
+    for (guard, finding) in outcomes {
+        if format == Format::Json {
+            let mut object = to_json(finding);
+            (object["guard"], object["location"]) = (json!(guard.text), json!(guard.location));
+            report.line(object);
+        } else {
+            let (style, word) = if is_refuted(finding) {
+                (Style::new(), "refuted")
+            } else {
+                (colour(AnsiColor::Yellow), "survived")
+            };
+            report.styled(
+                style,
+                format_args!("{word:12}{} without `{}` ({})", finding.rule, guard.text, guard.location),
+            );
+        }
+    }
+    if format == Format::Text {
+        let refuted = outcomes.iter().filter(|(_, finding)| is_refuted(finding)).count();
+        report.heading(format_args!("{refuted} of {} guards are shown to be needed", outcomes.len()));
+    }
+}
+
+fn to_json(finding: &Finding) -> Json {
+    let mut object =
+        json!({ "rule": finding.rule, "verdict": finding.verdict.to_string(), "cases": finding.cases });
+    if let Verdict::Refuted(example) = &finding.verdict {
+        object["counterexample"] = json!(example.input);
+        object["reason"] = json!(example.reason);
+        object["rewritten"] = json!(example.rewritten);
+        object["before"] = json!(example.expected);
+        object["after"] = json!(example.actual);
+    }
+    if !finding.caveats.is_empty() {
+        object["notes"] = json!(finding.caveats);
+    }
+    object
+}
+
+fn colour(colour: AnsiColor) -> Style {
+    colour.on_default().bold()
+}
+
+/// A line on standard error, if that is a terminal. It is wiped when the work ends.
+struct ProgressBar {
+    done: AtomicUsize,
+    total: usize,
+    shown: bool,
+}
+
+impl ProgressBar {
+    const WIDTH: usize = 30;
+
+    fn new(total: usize) -> Self {
+        let bar = Self { done: AtomicUsize::new(0), total, shown: total > 0 && io::stderr().is_terminal() };
+        bar.draw();
+        bar
+    }
+
+    fn advance(&self) {
+        self.done.fetch_add(1, Ordering::Relaxed);
+        self.draw();
+    }
+
+    fn draw(&self) {
+        if self.shown {
+            let mut stderr = io::stderr().lock();
+            let (done, total, width) = (self.done.load(Ordering::Relaxed), self.total, Self::WIDTH);
+            let _ = write!(stderr, "\r[{:width$}] {done}/{total}", "=".repeat(done * width / total));
+        }
+    }
+}
+
+impl Drop for ProgressBar {
+    fn drop(&mut self) {
+        if self.shown {
+            let _ = write!(io::stderr(), "\r{}\r", " ".repeat(2 * Self::WIDTH));
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Builds calls of scalar, aggregate and window functions.
+
+use super::Builder;
+use crate::sql::domain::signatures::{self, Usage, Usages};
+use crate::sql::{
+    Argument, Comparison, DataType, Expr, Frame, FrameBound, FrameUnits, Function, FunctionKind, Value, When,
+};
+use crate::verify::Sketch;
+
+/// A function, its arguments cast to what it takes, and its result type.
+type Resolved = (Function, Vec<Expr>, DataType);
+
+impl Builder<'_> {
+    /// A function of this kind, and a way to call it that suits the sketch and passes `suits`.
+    fn usage(
+        &mut self,
+        kind: FunctionKind,
+        call: &Sketch,
+        suits: impl Fn(&Usage) -> bool,
+    ) -> Option<&'static Usage> {
+        let slots = call.field(1).parts();
+        let least = slots.iter().filter(|slot| **slot != Sketch::Run).count();
+        let is_fixed = matches!(call.field(1), Sketch::List(_)) && least == slots.len();
+        let takes = |count: usize| count == least || (count > least && !is_fixed);
+        let known =
+            self.known::<Function>(call.field(0)).and_then(|function| signatures::named(function.name()));
+        (0..16).find_map(|_| {
+            let common = self.chance(75);
+            let named = self.rng.choice(&self.theme.functions).copied().filter(|_| self.rng.u8(..3) > 0);
+            let usages: Usages =
+                known.or(named).or_else(|| self.rng.choice(signatures::of_kind(kind, common)).copied())?;
+            let fits = |usage: &&Usage| {
+                usage.function.kind() == kind && takes(usage.parameters.len()) && suits(usage)
+            };
+            // Those with fewer arguments would be lost among those that have many types to combine.
+            let arity = self.pick(&[0, 1, 1, 1, 2, 3]);
+            let apt: Vec<&'static Usage> = usages.iter().filter(fits).collect();
+            let short: Vec<&'static Usage> =
+                apt.iter().copied().filter(|usage| usage.parameters.len() <= arity).collect();
+            self.rng.choice(if short.is_empty() { apt } else { short })
+        })
+    }
+
+    pub(super) fn result_type_for(&mut self, call: &Sketch) -> Option<DataType> {
+        Some(self.usage(FunctionKind::Scalar, call, |_| true)?.result.clone())
+    }
+
+    fn call(&mut self, usage: &Usage, call: &Sketch, depth: u8) -> Option<Resolved> {
+        let function = self.once(call.field(0), |_, _| Some(usage.function.clone()))?;
+        let is_free = function.kind() != FunctionKind::Scalar || self.chance(25);
+        let parameters =
+            is_free.then(|| self.retyped(usage)).flatten().unwrap_or_else(|| usage.parameters.clone());
+        let args = self.once(call.field(1), |builder, args| {
+            let slots = builder.slots(args, &[parameters.len()]);
+            let argument = |(position, parameter): (usize, &DataType)| {
+                let slot = slots.get(position).copied().unwrap_or(&Sketch::Any);
+                let is_constant = match position {
+                    0 => usage.takes_constants && parameters.len() == 1,
+                    _ => usage.takes_constants || *slot == Sketch::Any && builder.chance(35),
+                };
+                if is_constant {
+                    Some(builder.small_constant(parameter))
+                } else {
+                    builder.near(slot, parameter, depth)
+                }
+            };
+            parameters.iter().enumerate().map(argument).collect::<Option<Vec<Expr>>>()
+        })?;
+        self.resolve(function, args)
+    }
+
+    /// The usage's parameters with one of the case's own types in place of the first, if the function takes it.
+    fn retyped(&mut self, usage: &Usage) -> Option<Vec<DataType>> {
+        let (first, own) = (usage.parameters.first()?, self.usual_type());
+        let types: Vec<DataType> =
+            usage.parameters.iter().map(|one| if one == first { &own } else { one }).cloned().collect();
+        let arguments: Vec<Argument> = types.iter().cloned().map(Argument::of_type).collect();
+        usage.function.resolve(&arguments).is_ok().then_some(types)
+    }
+
+    fn resolve(&self, function: Function, args: Vec<Expr>) -> Option<Resolved> {
+        let signature = function.resolve(&args.iter().map(Argument::of).collect::<Vec<_>>()).ok()?;
+        let args =
+            args.into_iter().zip(&signature.parameters).map(|(arg, parameter)| self.cast(arg, parameter));
+        Some((function, args.collect::<Option<_>>()?, signature.result))
+    }
+
+    pub(super) fn scalar_call(&mut self, call: &Sketch, data_type: &DataType, depth: u8) -> Option<Expr> {
+        let (function, args, result) = if data_type.is_nested() && self.chance(80) {
+            self.constructor(data_type, depth)?
+        } else {
+            let alike = |usage: &Usage| {
+                usage.result == *data_type || usage.result.is_decimal() && data_type.is_decimal()
+            };
+            let usage = self.usage(FunctionKind::Scalar, call, alike)?;
+            self.call(usage, call, depth)?
+        };
+        Some(Expr::Call(function, args, result))
+    }
+
+    fn constructor(&mut self, data_type: &DataType, depth: u8) -> Option<Resolved> {
+        let (count, mut args) = (self.rng.usize(1..=3), Vec::new());
+        let name = match data_type {
+            DataType::Struct(fields) => {
+                for field in fields.iter() {
+                    args.push(Expr::Literal(field.name.as_str().into()));
+                    args.push(self.exactly(&Sketch::Any, &field.data_type, depth)?);
+                }
+                "named_struct"
+            }
+            DataType::Map(entry) => {
+                for _ in 0..count {
+                    args.push(if self.chance(75) {
+                        self.small_constant(&entry.0)
+                    } else {
+                        self.leaf(&entry.0)
+                    });
+                    args.push(self.exactly(&Sketch::Any, &entry.1, depth)?);
+                }
+                "map"
+            }
+            _ => {
+                for _ in 0..count {
+                    args.push(self.exactly(&Sketch::Any, data_type.element()?, depth)?);
+                }
+                "array"
+            }
+        };
+        self.resolve(Function::builtin(name)?, args)
+    }
+
+    /// `rand()`, or a value of this type that depends on it.
+    pub(super) fn volatile_call(&mut self, data_type: &DataType) -> Option<Expr> {
+        let draw =
+            Expr::Volatile(Function::builtin("rand")?, [], DataType::Double, self.next_serial().into());
+        if *data_type == DataType::Double {
+            return Some(draw);
+        }
+        let coin = Expr::Compare(Comparison::Lt, draw, Expr::Literal(Value::from(0.5)));
+        if *data_type == DataType::Boolean && self.chance(40) {
+            return Some(coin);
+        }
+        let mut side = || match data_type {
+            DataType::Boolean => self.form("Compare", &Sketch::Any, data_type, 0),
+            _ => Some(self.leaf(data_type)),
+        };
+        Some(Expr::Case([When { cond: coin, value: side()? }], side()?))
+    }
+
+    pub(super) fn aggregate_call(&mut self, call: &Sketch) -> Option<Expr> {
+        let clues = self.clues;
+        let clue = clues
+            .shape("Expr", self.rng)
+            .filter(|clue| *call == Sketch::Any && clue.name() == Some("AggregateCall"));
+        let call = clue.filter(|_| self.chance(60)).unwrap_or(call);
+        self.once(call, |builder, call| {
+            let usage = builder.usage(FunctionKind::Aggregate, call, |_| true)?;
+            let (function, args, result) = builder.call(usage, call, builder.theme.expr_depth.min(1))?;
+            let distinct = builder.flag(call.field(3), if args.is_empty() { 0 } else { 18 })?;
+            let filter = match call.field(4).name() {
+                Some("Some") => Some(builder.predicate(call.field(4).field(0))?),
+                None if builder.chance(12) => Some(builder.predicate(&Sketch::Any)?),
+                _ => None,
+            };
+            Some(Expr::AggregateCall(function, args, result, distinct, filter))
+        })
+    }
+
+    pub(super) fn window_call(&mut self, call: &Sketch, ordered: bool) -> Option<Expr> {
+        use FrameBound::{CurrentRow, Following, Preceding, UnboundedFollowing, UnboundedPreceding};
+        let kind = if ordered && self.chance(40) { FunctionKind::Window } else { FunctionKind::Aggregate };
+        let usage = self.usage(kind, call, |_| true)?;
+        let (function, args, result) = self.call(usage, call, self.theme.expr_depth.min(1))?;
+        let frame = self.once(call.field(3), |builder, _| {
+            if !ordered || !function.takes_frame() || builder.chance(60) {
+                return Some(Frame::default_for(ordered));
+            }
+            let start = builder.pick(&[UnboundedPreceding, Preceding(1.into()), CurrentRow]);
+            let end = builder.pick(&[CurrentRow, Following(1.into()), UnboundedFollowing]);
+            Some(Frame::new(FrameUnits::Rows, start, end))
+        })?;
+        Some(Expr::WindowCall(function, args, result, frame))
+    }
+}

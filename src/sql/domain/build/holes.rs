@@ -1,0 +1,271 @@
+//! Chooses what stands in an expression's hole.
+
+use super::theme::{any_type, decimal_type, numeric_type, scalar_type};
+use super::{Builder, Place};
+use crate::Tree;
+use crate::sql::domain::COMPARISONS;
+use crate::sql::domain::samples::{cast, sample};
+use crate::sql::rules::{columns, type_of};
+use crate::sql::{Col, Comparison, DataType, Expr, ExprKind, Value};
+use crate::verify::Sketch;
+
+const PREDICATES: &[&str] =
+    &["Compare", "And", "Or", "Not", "IsNull", "IsNotNull", "In", "Like", "Exists", "InSubquery"];
+
+impl Builder<'_> {
+    /// An expression of about this type.
+    pub(super) fn hole(&mut self, data_type: &DataType, depth: u8) -> Option<Expr> {
+        let Some(fuel) = self.fuel.checked_sub(1) else { return Some(self.leaf(data_type)) };
+        self.fuel = fuel;
+        let (clues, is_predicate) = (self.clues, *data_type == DataType::Boolean);
+        if self.chance(self.theme.rates.echo)
+            && let Some(echo) = self.echo(data_type)
+        {
+            return Some(echo);
+        }
+        // Shapes bring holes of their own, so they get rarer as the fuel runs down.
+        let percent = u32::from(self.theme.rates.clue) * fuel.pow(2) / super::FUEL.pow(2);
+        if self.chance(percent as u8 / if is_predicate { 1 } else { 2 })
+            && let Some(shape) = clues.shape("Expr", self.rng)
+            && self.may_have_type(shape, data_type)
+            && let Some(expr) = self.near(shape, data_type, depth.saturating_sub(1))
+        {
+            return Some(expr);
+        }
+        if matches!(self.scope.place, Place::Row | Place::Key) && self.chance(self.theme.rates.volatile) {
+            return self.volatile_call(data_type);
+        }
+        let asks = matches!(self.scope.place, Place::Row | Place::Join)
+            && self.outer.is_empty()
+            && self.chance(self.theme.rates.subquery);
+        let name = match is_predicate {
+            true if asks => return self.subquery_predicate(),
+            false if asks && self.chance(40) => "ScalarSubquery",
+            true if self.chance(self.theme.rates.raising)
+                && let Some(raising) = self.raising_predicate() =>
+            {
+                return Some(raising);
+            }
+            true if self.chance(12) && self.theme.main.is_floating() => return Some(self.sign_predicate()),
+            true => self.predicate_form(depth),
+            false if depth == 0 || self.chance(45) => return Some(self.leaf(data_type)),
+            false => self.value_form(data_type),
+        };
+        let is_connective = matches!(name, "And" | "Or" | "Not" | "Case" | "Coalesce");
+        let depth = if is_predicate && !is_connective { depth } else { depth.saturating_sub(1) };
+        self.form(name, &Sketch::Any, data_type, depth).or_else(|| Some(self.leaf(data_type)))
+    }
+
+    fn predicate_form(&mut self, depth: u8) -> &'static str {
+        let has = |data_type| u32::from(self.scope.cols.iter().any(|col| *self.type_of(*col) == data_type));
+        let (text, truth, nests) = (has(DataType::String), has(DataType::Boolean), u32::from(depth > 0));
+        // Over truth values, a comparison has predicates for operands, and must not breed.
+        let mostly_truths = u32::from(self.theme.main == DataType::Boolean);
+        self.weighted(&[
+            (50, "Compare"),
+            (6, "IsNull"),
+            (6, "IsNotNull"),
+            (7, "In"),
+            (4, "Literal"),
+            (2, "Call"),
+            (14 * text, "Like"),
+            (14 * truth.max(self.scope.open.into()) + 150 * mostly_truths, "Column"),
+            (9 * nests, "And"),
+            (13 * nests, "Or"),
+            (8 * nests, "Not"),
+            (4 * nests, "Case"),
+            (3 * nests, "Coalesce"),
+        ])
+    }
+
+    fn value_form(&mut self, data_type: &DataType) -> &'static str {
+        let number = u32::from(data_type.is_numeric());
+        let fraction = u32::from(*data_type == DataType::Double || data_type.is_decimal());
+        let part = if self.theme.main.is_nested() { 30 } else { 1 };
+        self.weighted(&[
+            (12 * number, "Add"),
+            (6 * number, "Subtract"),
+            (6 * number, "Multiply"),
+            (4 * number, "Negate"),
+            (8 * fraction, "Divide"),
+            (14, "Cast"),
+            (3, "TryCast"),
+            (8, "Case"),
+            (10, "Coalesce"),
+            (14, "Call"),
+            (part, "GetField"),
+            (part / 2, "GetItem"),
+        ])
+    }
+
+    pub(super) fn leaf(&mut self, data_type: &DataType) -> Expr {
+        if !self.chance(self.theme.rates.literal)
+            && let Some(col) = self.col_of_type(data_type)
+        {
+            return self.column(col);
+        }
+        Expr::Literal(self.constant(data_type))
+    }
+
+    pub(super) fn col_of_type(&mut self, data_type: &DataType) -> Option<Col> {
+        let alike: Vec<Col> =
+            self.scope.cols.iter().copied().filter(|col| self.type_of(*col) == data_type).collect();
+        if self.scope.open && self.scope.cols.len() < 8 && self.chance([100, 40, 12, 0][alike.len().min(3)]) {
+            let col = self.new_col(data_type);
+            self.scope.cols.push(col);
+            return Some(col);
+        }
+        self.rng.choice(alike)
+    }
+
+    /// An expression that the case has already. Of a predicate, also its negation or another bound.
+    fn echo(&mut self, data_type: &DataType) -> Option<Expr> {
+        let fits = |expr: &&Expr| {
+            type_of(expr) == data_type && columns(expr).iter().all(|col| self.scope.cols.contains(&col))
+        };
+        let earlier = self.rng.choice(self.exprs.iter().filter(fits).collect::<Vec<_>>())?.clone();
+        if *data_type != DataType::Boolean {
+            return Some(earlier);
+        }
+        let op = self.pick(COMPARISONS);
+        let tested = earlier.children::<Expr>().first().map(|first| (*first).clone());
+        Some(
+            match (self.rng.u8(..10), earlier.kind(), tested.filter(|first| type_of(first).is_orderable())) {
+                (0, ..) => Expr::Not(earlier),
+                (1, ExprKind::Compare { left, right, .. }, _) => {
+                    Expr::Compare(op, right.clone(), left.clone())
+                }
+                (2, _, Some(tested)) if self.rng.bool() => Expr::IsNull(tested),
+                (2, _, Some(tested)) => Expr::IsNotNull(tested),
+                (3..=6, ExprKind::Compare { .. } | ExprKind::In { .. }, Some(tested)) => {
+                    let bound = Expr::Literal(self.constant(type_of(&tested)));
+                    let op = if let ExprKind::Compare { op: same, .. } = earlier.kind() {
+                        self.pick(&[op, *same])
+                    } else {
+                        op
+                    };
+                    Expr::Compare(op, tested, bound)
+                }
+                _ => earlier,
+            },
+        )
+    }
+
+    /// A predicate that raises on a zero, or on text that is no number.
+    fn raising_predicate(&mut self) -> Option<Expr> {
+        let col = self.rng.choice(&self.scope.cols).copied()?;
+        let number = self.cast(self.column(col), &DataType::Double)?;
+        let quotient = Expr::Divide(Expr::Literal(Value::from(1.0)), number);
+        Some(Expr::Compare(self.pick(COMPARISONS), quotient, Expr::Literal(Value::from(0.0))))
+    }
+
+    /// A predicate that tells apart values that compare equal, as -0.0 and 0.0 do.
+    fn sign_predicate(&mut self) -> Expr {
+        let main = self.theme.main.clone();
+        let text = Expr::Cast(self.leaf(&main), DataType::String);
+        let zero = Expr::Literal(self.pick(&["0.0", "-0.0"]).into());
+        Expr::Compare(self.pick(&[Comparison::Eq, Comparison::Eq, Comparison::Ne]), text, zero)
+    }
+
+    fn subquery_predicate(&mut self) -> Option<Expr> {
+        let test = Sketch::variant(self.pick(&["Exists", "InSubquery"]), []);
+        let sketch = match self.rng.u8(..3) {
+            0 => test,
+            1 => Sketch::variant("Not", [test]),
+            _ => {
+                Sketch::variant("Compare", [Sketch::Any, Sketch::Any, Sketch::variant("ScalarSubquery", [])])
+            }
+        };
+        self.near(&sketch, &DataType::Boolean, 0)
+    }
+
+    /// Whether an expression of this shape can have this type and stand here.
+    pub(super) fn may_have_type(&self, sketch: &Sketch, data_type: &DataType) -> bool {
+        let asks = ["Exists", "InSubquery", "ScalarSubquery"].iter().any(|name| sketch.mentions(name));
+        match sketch.name() {
+            _ if asks
+                && !self.types.is_empty()
+                && (self.scope.place != Place::Row || !self.outer.is_empty()) =>
+            {
+                false
+            }
+            Some("AggregateCall" | "WindowCall") => false,
+            Some("Volatile") => {
+                self.theme.rates.volatile > 0 && matches!(self.scope.place, Place::Row | Place::Key)
+            }
+            Some("Add" | "Subtract" | "Multiply" | "Negate") => data_type.is_numeric(),
+            Some("Divide") => *data_type == DataType::Double || data_type.is_decimal(),
+            Some(name) if PREDICATES.contains(&name) => *data_type == DataType::Boolean,
+            _ => true,
+        }
+    }
+
+    /// A type that an expression of this shape can well have.
+    pub(super) fn type_for(&mut self, sketch: &Sketch) -> DataType {
+        if let Some(known) = self.known::<Expr>(sketch) {
+            return type_of(&known).clone();
+        }
+        match sketch.name() {
+            Some(name) if PREDICATES.contains(&name) => DataType::Boolean,
+            Some("Add" | "Subtract" | "Multiply" | "Negate") => {
+                let operand = self.type_for(most_settled(sketch.parts()));
+                if operand.is_numeric() { operand } else { numeric_type(self.rng) }
+            }
+            Some("Divide") if self.chance(25) => decimal_type(self.rng),
+            Some("Divide" | "Volatile") => DataType::Double,
+            Some("Cast" | "TryCast") => self.known(sketch.field(1)).unwrap_or_else(|| scalar_type(self.rng)),
+            Some("Column") if let Some(col) = self.known::<Col>(sketch.field(0)) => self.type_of(col).clone(),
+            Some("Column") if let Some(known) = self.known(sketch.field(1)) => known,
+            Some("Call") if let Some(result) = self.result_type_for(sketch) => result,
+            Some("Coalesce") if self.chance(70) => self.type_for(most_settled(sketch.field(0).parts())),
+            Some("Case") if self.chance(60) => {
+                let values = sketch.field(0).parts().iter().map(|branch| branch.field(1));
+                self.type_for(most_settled(values.chain([sketch.field(1)])))
+            }
+            Some("Case" | "Coalesce") => DataType::Boolean,
+            Some("GetField" | "GetItem") => self.part_type(),
+            _ => self.usual_type(),
+        }
+    }
+
+    /// Mostly the type of a column in scope.
+    pub(super) fn usual_type(&mut self) -> DataType {
+        let of_column = self.rng.choice(&self.scope.cols).map(|col| self.type_of(*col).clone());
+        match (self.rng.u8(..20), of_column) {
+            (0, _) => any_type(self.rng),
+            (1, _) => DataType::Boolean,
+            (2, _) | (_, None) => self.theme.second.clone(),
+            (3..=14, Some(nested)) if nested.is_nested() => self.part_type(),
+            (_, Some(of_column)) => of_column,
+        }
+    }
+
+    fn part_type(&mut self) -> DataType {
+        match &self.theme.main {
+            DataType::Struct(fields) if let Some(field) = self.rng.choice(fields.iter()) => {
+                field.data_type.clone()
+            }
+            DataType::Array(element) => (**element).clone(),
+            DataType::Map(entry) => entry.1.clone(),
+            other => other.clone(),
+        }
+    }
+
+    /// A literal for an argument that is a position, a count or an option.
+    pub(super) fn small_constant(&mut self, data_type: &DataType) -> Expr {
+        let small = cast(&self.rng.i32(0..3).into(), data_type).filter(|_| data_type.is_numeric());
+        Expr::Literal(small.unwrap_or_else(|| sample(data_type, self.rng)))
+    }
+}
+
+/// The first of the sketches that say most about their type.
+pub(super) fn most_settled<'s>(sketches: impl IntoIterator<Item = &'s Sketch>) -> &'s Sketch {
+    let freedom = |sketch: &&Sketch| match sketch.name() {
+        Some("Literal") => 4,
+        None if matches!(sketch, Sketch::Shared(..)) => 2,
+        None => 3,
+        Some("Column") => 1,
+        Some(_) => 0,
+    };
+    sketches.into_iter().min_by_key(freedom).unwrap_or(&Sketch::Any)
+}

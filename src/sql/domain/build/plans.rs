@@ -1,0 +1,146 @@
+//! Chooses what stands in a plan's hole, and builds the scans.
+
+use std::ops::Range;
+
+use super::{Builder, Place};
+use crate::runtime::grow;
+use crate::runtime::walk::{Mapper, Transform};
+use crate::sql::rules::{outer_columns, output, repeatable};
+use crate::sql::{Col, ColumnDef, DataType, Plan, SortKey, Table, TableColumn};
+use crate::verify::Sketch;
+use crate::{IdSet, List};
+
+const OPERATORS: &[(u32, &str)] = &[
+    (22, "Scan"),
+    (22, "Filter"),
+    (12, "Project"),
+    (10, "Join"),
+    (10, "Aggregate"),
+    (4, "Distinct"),
+    (4, "Sort"),
+    (5, "Limit"),
+    (1, "Offset"),
+    (4, "Union"),
+    (1, "Intersect"),
+    (1, "Except"),
+    (3, "Window"),
+    (1, "Expand"),
+    (1, "Generate"),
+    (2, "Values"),
+    (2, "Empty"),
+    (1, "SubqueryAlias"),
+    (1, "With"),
+];
+
+impl Builder<'_> {
+    pub(super) fn plan(&mut self, sketch: &Sketch) -> Option<Plan> {
+        self.plan_within(sketch, self.theme.plan_depth)
+    }
+
+    pub(super) fn plan_within(&mut self, sketch: &Sketch, depth: u8) -> Option<Plan> {
+        // No valid plan holds one subplan twice, so a repeated name gets the nearest thing: a copy.
+        if let Some((plan, ids)) = self.known::<(Plan, Range<u32>)>(sketch) {
+            return Some(self.copy(&plan, ids));
+        }
+        let (plan, ids) = self.once(sketch, |builder, sketch| {
+            let first = builder.types.len() as u32;
+            let plan = grow(|| match sketch.name() {
+                Some(name) => builder.operator(name, sketch, depth),
+                None => builder.plan_hole(depth),
+            })?;
+            Some((plan, first..builder.types.len() as u32))
+        })?;
+        if *repeatable(&plan) && outer_columns(&plan).is_empty() {
+            self.plans.push((plan.clone(), ids));
+        }
+        Some(plan)
+    }
+
+    fn plan_hole(&mut self, depth: u8) -> Option<Plan> {
+        if self.chance(self.theme.rates.twin)
+            && let Some((earlier, ids)) = self.rng.choice(&self.plans).cloned()
+        {
+            let twin = self.copy(&earlier, ids);
+            return if self.chance(70) { Some(twin) } else { self.filtered(twin) };
+        }
+        self.fuel = self.fuel.saturating_sub(2);
+        let clues = self.clues;
+        let clue = clues.shape("Plan", self.rng).filter(|clue| clue.name() != Some("Query"));
+        let plan = match clue {
+            _ if !self.ctes.is_empty() && self.chance(50) => self.operator("CteRef", &Sketch::Any, 0),
+            _ if depth == 0 || self.fuel == 0 => None,
+            Some(clue) if self.chance(self.theme.rates.clue) => self.plan_within(clue, depth - 1),
+            _ => {
+                let name = self.weighted(OPERATORS);
+                self.operator(name, &Sketch::Any, depth - 1)
+            }
+        };
+        let plan = plan.filter(|plan| !output(plan).is_empty()).or_else(|| self.scan(&Sketch::Any))?;
+        Some(if self.chance(self.theme.rates.sorted) { self.totally_sorted(plan) } else { plan })
+    }
+
+    /// The plan with new ids in place of those that it defines.
+    fn copy(&mut self, plan: &Plan, ids: Range<u32>) -> Plan {
+        let shift = self.types.len() as u32 - ids.start;
+        self.types.extend_from_within(ids.start as usize..ids.end as usize);
+        let mut renumber = |col: &Col| Ok(ids.contains(&col.0).then_some(Col(col.0 + shift)));
+        Transform::new(!0, &mut renumber).node(plan).unwrap_or_else(|| plan.clone())
+    }
+
+    pub fn filtered(&mut self, input: Plan) -> Option<Plan> {
+        let cond = self.over(output(&input), Place::Row, |builder| builder.predicate(&Sketch::Any))?;
+        Some(Plan::Filter([cond], input))
+    }
+
+    /// The plan in an order that leaves a limit no choice.
+    pub fn totally_sorted(&mut self, input: Plan) -> Plan {
+        let cols = self.orderable(output(&input));
+        let key = |col: Col| SortKey {
+            expr: self.column(col),
+            descending: self.rng.bool(),
+            nulls_first: self.rng.bool(),
+        };
+        let keys: List<SortKey> = cols.into_iter().map(key).collect();
+        if keys.is_empty() { input } else { Plan::Sort(keys, input) }
+    }
+
+    pub(super) fn orderable(&self, cols: &IdSet<Col>) -> Vec<Col> {
+        cols.iter().filter(|col| self.type_of(*col).is_orderable()).collect()
+    }
+
+    /// The column types of every table and of most other leaves.
+    pub(super) fn row_type(&self) -> [DataType; 3] {
+        [self.theme.main.clone(), self.theme.main.clone(), self.theme.second.clone()]
+    }
+
+    fn table(&mut self) -> Table {
+        if !self.tables.is_empty() && self.chance(if self.tables.len() < 3 { 12 } else { 80 }) {
+            return self.tables[self.rng.usize(..self.tables.len())].clone();
+        }
+        let types = self.row_type();
+        let declare = |(name, data_type): (&str, DataType)| {
+            let column = ColumnDef::new(name, data_type);
+            if self.chance(self.theme.rates.not_null) { column.not_null() } else { column }
+        };
+        let columns: Vec<ColumnDef> = ["a", "b", "c"].into_iter().zip(types).map(declare).collect();
+        let table = Table::new([format!("t{}", self.tables.len() + 1)], columns);
+        self.tables.push(table.clone());
+        table
+    }
+
+    pub(super) fn scan(&mut self, sketch: &Sketch) -> Option<Plan> {
+        let table = self.once(sketch.field(0), |builder, _| Some(builder.table()))?;
+        let width = table.columns().len();
+        let slots = self.slots(sketch.field(1), &[width, width, width, 2, 2, 1]);
+        let mut read = Vec::new();
+        for ((index, declared), slot) in (0..).zip(table.columns()).zip(slots) {
+            read.push(TableColumn { col: self.define(slot.field(0), &declared.data_type)?, index });
+        }
+        let cols: IdSet<Col> = read.iter().map(|column| column.col).collect();
+        let lengths: &[usize] =
+            if *sketch == Sketch::Any { &[0, 0, 0, 0, 0, 0, 0, 1] } else { &[0, 1, 1, 2, 3] };
+        let conds = self
+            .over(&cols, Place::Plain, |builder| builder.list(sketch.field(2), lengths, Self::predicate))?;
+        Some(Plan::Scan(table, read, conds, []))
+    }
+}

@@ -1,0 +1,145 @@
+//! What one case is made of. A case draws all its holes from a few types, columns and constants, so that they
+//! meet as guards want them to, and leaves most features out, so that those it has are not drowned.
+
+use crate::sql::domain::samples::{chance, pick, weighted};
+use crate::sql::domain::signatures::{self, Usages};
+use crate::sql::{DataType, IntervalUnit, StructField};
+use crate::verify::{Goal, Purpose, Rng};
+
+pub(super) struct Theme {
+    /// The type of most columns.
+    pub main: DataType,
+    /// The type of the others.
+    pub second: DataType,
+    /// The functions whose names stand in the rule.
+    pub functions: Vec<Usages>,
+    /// How deep an expression in a hole may be.
+    pub expr_depth: u8,
+    /// How deep a plan in a hole may be.
+    pub plan_depth: u8,
+    pub rates: Rates,
+}
+
+/// How often a hole gets each of these, in percent.
+pub(super) struct Rates {
+    pub literal: u8,
+    pub null: u8,
+    /// A shape that the rule's code looks for.
+    pub clue: u8,
+    /// An expression that the case has already, or one like it.
+    pub echo: u8,
+    /// A copy of a plan that the case has already.
+    pub twin: u8,
+    /// A predicate that raises an error on some rows.
+    pub raising: u8,
+    pub volatile: u8,
+    pub subquery: u8,
+    pub sorted: u8,
+    pub not_null: u8,
+}
+
+impl Theme {
+    pub fn new(goal: &Goal<'_>, rng: &mut Rng) -> Self {
+        let clues = goal.clues;
+        let shown = |names: &[&str]| {
+            goal.sketches.iter().any(|sketch| names.iter().any(|name| sketch.mentions(name)))
+        };
+        let functions: Vec<Usages> = clues.texts().filter_map(signatures::named).collect();
+        let main = suggested_type(goal, &functions, rng).unwrap_or_else(|| any_type(rng));
+        let second = if chance(35, rng) { DataType::Int } else { any_type(rng) };
+        // Neither nondeterministic calls nor subqueries ever enter a fact.
+        let are_facts = goal.purpose.is_for_law();
+        let wants_subqueries = clues.mentions("Exists") || clues.mentions("ScalarSubquery");
+        let mut sometimes = |percent, rate| if chance(percent, rng) { rate } else { 0 };
+        let rates = Rates {
+            literal: 15 + sometimes(30, 15) + sometimes(8, 50),
+            null: 3 + sometimes(15, 25),
+            clue: sometimes(60, 25) + sometimes(25, 35),
+            echo: 5 + sometimes(40, 30),
+            twin: sometimes(if shown(&["Except", "Intersect", "Union"]) { 45 } else { 10 }, 90),
+            raising: sometimes(25, 35),
+            volatile: sometimes(if are_facts { 0 } else { 10 }, 25),
+            subquery: sometimes(
+                if are_facts {
+                    0
+                } else if wants_subqueries {
+                    25
+                } else {
+                    7
+                },
+                30,
+            ),
+            sorted: sometimes(if shown(&["Limit", "Offset"]) { 55 } else { 8 }, 80),
+            not_null: sometimes(if clues.calls("is_not_null") { 45 } else { 15 }, 50),
+        };
+        let deep_plans = goal.purpose == Purpose::Facts || clues.mentions("Aggregate");
+        let plan_depth = pick(if deep_plans { &[0, 1, 1, 2, 2] } else { &[0, 0, 1, 1, 2] }, rng);
+        Self { main, second, functions, expr_depth: pick(&[0, 0, 1, 1, 1, 2], rng), plan_depth, rates }
+    }
+}
+
+/// Up to half the time, a type that the rule's code seems to be about.
+fn suggested_type(goal: &Goal<'_>, functions: &[Usages], rng: &mut Rng) -> Option<DataType> {
+    let mut types = Vec::new();
+    for usages in functions {
+        types.extend(pick(usages, rng).parameters.into_iter().take(1));
+    }
+    if goal.clues.mentions("Like") {
+        types.push(DataType::String);
+    }
+    if ["GetField", "GetItem", "Generate"].iter().any(|name| goal.clues.mentions(name)) {
+        types.push(nested_type(rng));
+    }
+    let percent = (20 * types.len()).min(50) as u8;
+    chance(percent, rng).then(|| pick(&types, rng))
+}
+
+pub(super) fn any_type(rng: &mut Rng) -> DataType {
+    if chance(4, rng) { nested_type(rng) } else { scalar_type(rng) }
+}
+
+pub(super) fn scalar_type(rng: &mut Rng) -> DataType {
+    const OTHERS: &[(u32, DataType)] = &[
+        (24, DataType::String),
+        (14, DataType::Boolean),
+        (10, DataType::Date),
+        (6, DataType::Timestamp),
+        (2, DataType::TimestampNtz),
+        (1, DataType::Binary),
+        (1, DataType::DayTimeInterval(IntervalUnit::Day, IntervalUnit::Day)),
+    ];
+    if chance(70, rng) { numeric_type(rng) } else { weighted(OTHERS, rng) }
+}
+
+pub(super) fn numeric_type(rng: &mut Rng) -> DataType {
+    const BINARY: &[(u32, DataType)] = &[
+        (28, DataType::Int),
+        (20, DataType::Double),
+        (7, DataType::BigInt),
+        (5, DataType::TinyInt),
+        (2, DataType::SmallInt),
+        (4, DataType::Float),
+    ];
+    if chance(14, rng) { decimal_type(rng) } else { weighted(BINARY, rng) }
+}
+
+pub(super) fn decimal_type(rng: &mut Rng) -> DataType {
+    let (precision, scale) =
+        pick(&[(5, 2), (5, 2), (3, 0), (2, 1), (10, 0), (12, 4), (20, 0), (38, 0), (38, 10)], rng);
+    DataType::Decimal(precision, scale)
+}
+
+pub(super) fn pair_of(first: DataType) -> DataType {
+    DataType::structure([StructField::new("x", first), StructField::new("y", DataType::Int)])
+}
+
+fn nested_type(rng: &mut Rng) -> DataType {
+    let part = pick(&[DataType::Int, DataType::Int, DataType::Double, DataType::String], rng);
+    match rng.u8(..8) {
+        0..=2 => pair_of(part),
+        3 | 4 => DataType::array(part),
+        5 => DataType::map(pick(&[DataType::Int, DataType::String], rng), part),
+        6 => DataType::array(pair_of(part)),
+        _ => pair_of(pair_of(part)),
+    }
+}

@@ -1,0 +1,239 @@
+//! What a correct SQL rule keeps, checked on the reference evaluator.
+
+use super::data::Database;
+use super::early::Allowance;
+use super::shape::{fields, items};
+use super::volatile::moved_call;
+use crate::Tree;
+use crate::sql::print::Labels;
+use crate::sql::rules::{can_raise, columns, output, repeatable, type_of};
+use crate::sql::{
+    Comparison, DataType, Determinacy, EvalError, Evaluator, Expr, ExprKind, Plan, PlanKind, Rows, validate,
+};
+use crate::verify::{Claim, Statement, nodes};
+
+/// Two queries that must give the same result.
+#[derive(Debug)]
+pub struct Pair {
+    pub(super) before: Plan,
+    pub(super) after: Plan,
+    pub(super) terms: Terms,
+    /// A breach that shows without running anything.
+    pub(super) breach: Option<String>,
+    pub(super) may_raise: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Terms {
+    Rewrite,
+    EarlyRewrite,
+    /// The second query filters the first by facts that must hold on all its rows.
+    Facts,
+    /// The same, for facts that may raise.
+    RedundantFacts,
+}
+
+/// The result of comparing the two queries on one database.
+pub(super) enum Judgement {
+    Same,
+    Inconclusive,
+    Differs {
+        reason: String,
+        /// Whether it shows only when `AND` and `OR` evaluate every operand.
+        every_operand: bool,
+    },
+}
+
+fn differs(reason: impl Into<String>) -> Judgement {
+    Judgement::Differs { reason: reason.into(), every_operand: false }
+}
+
+impl Pair {
+    pub(super) fn new(query: &Plan, claim: Claim<Plan, Expr>) -> Option<Self> {
+        let PlanKind::Query { columns: shown, input: body } = query.kind() else { return None };
+        let (before, after, terms, breach) = match claim {
+            Claim::Rewrite { after, interchangeable, early } => {
+                let changes_output = interchangeable.is_some_and(|(old, new)| output(&old) != output(&new));
+                let breach =
+                    changes_output.then(|| "the operator returns other columns than before".to_owned());
+                (query.clone(), after, if early { Terms::EarlyRewrite } else { Terms::Rewrite }, breach)
+            }
+            Claim::Facts(mut facts) => {
+                // A fact about a column that is gone says nothing of these rows.
+                facts.retain(|fact| columns(fact).is_subset(output(body)));
+                let after = Plan::Query(
+                    shown.clone(),
+                    Plan::Filter(Some(facts).filter(|facts| !facts.is_empty())?, body.clone()),
+                );
+                (query.clone(), after, Terms::Facts, None)
+            }
+            Claim::Implication { given, then } => {
+                let may_raise = then.iter().any(|statement| matches!(statement, Statement::Redundant(_)));
+                let rows = Plan::Filter(predicates(given), body.children::<Plan>().pop()?.clone());
+                let before = super::simplify::with_root_repaired(&rows);
+                let after = Plan::Query(fields(&before).to_vec(), Plan::Filter(predicates(then), rows));
+                (before, after, if may_raise { Terms::RedundantFacts } else { Terms::Facts }, None)
+            }
+        };
+        let breach = breach_of(&before, &after).or(breach);
+        let may_raise = nodes(&after).into_iter().any(|expr: &Expr| *can_raise(expr));
+        Some(Self { before, after, terms, breach, may_raise })
+    }
+
+    pub(super) fn judge(&self, database: &Database) -> Judgement {
+        let evaluator = database.evaluator();
+        let Ok(expected) = evaluator.run(&self.before) else { return Judgement::Inconclusive };
+        if let Some(breach) = &self.breach {
+            return differs(breach);
+        }
+        let judgement = match evaluator.run_traced(&self.after) {
+            Ok(actual) => self.compare(&evaluator, &expected, &actual),
+            Err((error, trace)) => self.new_error(&evaluator, &expected, &error, &trace),
+        };
+        if !matches!(judgement, Judgement::Same) || !self.may_raise {
+            return judgement;
+        }
+        let evaluator = evaluator.every_operand(true);
+        if let Err((error, trace)) = evaluator.run_traced(&self.after)
+            && evaluator.run(&self.before).is_ok()
+            && !(self.terms == Terms::EarlyRewrite
+                && Allowance::new(&self.before, &self.after).covers(&trace))
+            && let Judgement::Differs { reason, .. } = self.new_error(&evaluator, &expected, &error, &trace)
+        {
+            let reason = format!("{reason}, if AND and OR evaluate every operand");
+            return Judgement::Differs { reason, every_operand: true };
+        }
+        Judgement::Same
+    }
+
+    fn compare(&self, evaluator: &Evaluator, expected: &Rows, actual: &Rows) -> Judgement {
+        if matches!(self.terms, Terms::Facts | Terms::RedundantFacts) {
+            let all_pass = expected.rows().len() == actual.rows().len();
+            return if all_pass { Judgement::Same } else { differs("a fact is not true of every row") };
+        }
+        match expected.admits(actual) {
+            Some(true) if self.loses_randomness(evaluator, expected, actual) => {
+                differs("a nondeterministic call is gone")
+            }
+            Some(true) => Judgement::Same,
+            Some(false) if is_within(actual, expected) && is_within(expected, actual) => {
+                differs("the order of the rows differs")
+            }
+            Some(false) => differs("the rows differ"),
+            None => self.compare_limited(evaluator, expected, actual),
+        }
+    }
+
+    /// A limit may choose any rows, but as many as it says and only from its input.
+    fn compare_limited(&self, evaluator: &Evaluator, expected: &Rows, actual: &Rows) -> Judgement {
+        match evaluator.run(&without_limits(&self.before)) {
+            Ok(all) if all.determinacy() != Determinacy::Exact => Judgement::Inconclusive,
+            Ok(_) if expected.rows().len() != actual.rows().len() => differs("the number of rows differs"),
+            Ok(all) if !is_within(actual, &all) => differs("it returns a row that the original cannot"),
+            Ok(_) => Judgement::Same,
+            Err(_) => Judgement::Inconclusive,
+        }
+    }
+
+    /// Whether the result used to depend on the draws, where the rewritten query makes none.
+    fn loses_randomness(&self, evaluator: &Evaluator, expected: &Rows, actual: &Rows) -> bool {
+        let has_other_freedom = |operator: &Plan| match operator.kind() {
+            PlanKind::Limit { .. }
+            | PlanKind::Offset { .. }
+            | PlanKind::Window { .. }
+            | PlanKind::Sort { .. } => true,
+            _ => items(operator).any(|item| {
+                matches!(item.expr.kind(), ExprKind::AggregateCall { function, data_type, .. }
+                    if function.depends_on_order() || data_type.contains(DataType::is_floating))
+            }),
+        };
+        !repeatable(&self.before)
+            && *repeatable(&self.after)
+            && expected.determinacy() == Determinacy::Exact
+            && !nodes(&self.before).into_iter().any(has_other_freedom)
+            && evaluator
+                .clone()
+                .fixed_draws(false)
+                .run(&self.before)
+                .is_ok_and(|drawn| drawn.admits(actual).is_none())
+    }
+
+    fn new_error(
+        &self,
+        evaluator: &Evaluator,
+        expected: &Rows,
+        error: &EvalError,
+        trace: &[Expr],
+    ) -> Judgement {
+        // Where the original had a choice of rows, another choice might have raised the same error.
+        let had_choice = expected.determinacy() == Determinacy::Ambiguous && self.terms != Terms::Facts;
+        if error.is_inconclusive() || had_choice || self.terms == Terms::RedundantFacts {
+            return Judgement::Inconclusive;
+        }
+        let allowance =
+            (self.terms == Terms::EarlyRewrite).then(|| Allowance::new(&self.before, &self.after));
+        match allowance
+            .filter(|allowance| allowance.covers(trace))
+            .map(|allowance| allowance.in_original_order())
+        {
+            None if self.terms == Terms::Facts => differs("a fact raises an error"),
+            None => differs("it raises a new error"),
+            Some(Some(ordered)) if evaluator.run(&ordered).is_ok() => {
+                differs("it raises a new error, because conditions changed their order")
+            }
+            Some(_) => Judgement::Inconclusive,
+        }
+    }
+}
+
+fn breach_of(before: &Plan, after: &Plan) -> Option<String> {
+    let head = |query| fields(query).iter().map(|field| (&field.name, &field.data_type));
+    if let Err(problem) = validate(after) {
+        return Some(format!("the result is not a valid plan: {problem}"));
+    }
+    if !matches!(after.kind(), PlanKind::Query { .. }) || !head(before).eq(head(after)) {
+        return Some("the names or types of the result differ".to_owned());
+    }
+    moved_call(before, after)
+        .map(|call| format!("`{}` is moved, and draws for other rows", Labels::of(before).expr(call)))
+}
+
+fn predicates(statements: Vec<Statement<Expr>>) -> Vec<Expr> {
+    let equal = |left, right| Expr::Compare(Comparison::NullSafeEq, left, right);
+    let mut all = Vec::new();
+    for statement in statements {
+        match statement {
+            Statement::Holds(fact) | Statement::Redundant(fact) => all.push(fact),
+            Statement::Identical(left, right) => {
+                if type_of(&left).contains(DataType::is_floating) {
+                    let [left, right] =
+                        [&left, &right].map(|side| Expr::Cast(side.clone(), DataType::String));
+                    all.push(equal(left, right));
+                }
+                all.push(equal(left, right));
+            }
+        }
+    }
+    all
+}
+
+/// The query without the limits and offsets that only keep or drop rows of its result.
+fn without_limits(plan: &Plan) -> Plan {
+    match plan.kind() {
+        PlanKind::Limit { input, .. } | PlanKind::Offset { input, .. } => without_limits(input),
+        PlanKind::Query { .. }
+        | PlanKind::Project { .. }
+        | PlanKind::Sort { .. }
+        | PlanKind::SubqueryAlias { .. } => {
+            crate::runtime::walk::map_children(plan, &mut |input| Some(without_limits(input)))
+                .unwrap_or_else(|| plan.clone())
+        }
+        _ => plan.clone(),
+    }
+}
+
+/// Whether no row is in `part` more often than in `whole`.
+fn is_within(part: &Rows, whole: &Rows) -> bool {
+    let count = |rows: &Rows, row| rows.rows().iter().filter(|other| *other == row).count();
+    part.rows().iter().all(|row| count(part, row) <= count(whole, row))
+}

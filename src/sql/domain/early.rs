@@ -1,0 +1,165 @@
+//! The errors that an `early` rule may add: those of the query's own conjuncts, subqueries and join keys,
+//! evaluated on more rows than before.
+
+use std::mem::discriminant;
+
+use rustc_hash::FxHashMap;
+
+use super::shape::{conditions, fields, items, subquery_plan, with_conditions};
+use crate::Tree;
+use crate::runtime::walk::map_children;
+use crate::sql::rules::{columns, type_of};
+use crate::sql::{Branch, Col, Comparison, Expr, ExprKind, Plan, PlanKind, Table, Value};
+use crate::verify::nodes;
+
+/// How many aliases may lie between two spellings of one expression.
+const ALIAS_DEPTH: u8 = 8;
+
+pub(super) struct Allowance<'a> {
+    before: &'a Plan,
+    after: &'a Plan,
+    /// What each column of either plan stands for.
+    aliases: FxHashMap<Col, Vec<Expr>>,
+    scanned: FxHashMap<Col, (&'a Table, i64)>,
+}
+
+impl<'a> Allowance<'a> {
+    pub fn new(before: &'a Plan, after: &'a Plan) -> Self {
+        let mut allowance =
+            Self { before, after, aliases: FxHashMap::default(), scanned: FxHashMap::default() };
+        nodes(before).into_iter().chain(nodes(after)).for_each(|operator| allowance.note_columns(operator));
+        allowance
+    }
+
+    fn note_columns(&mut self, operator: &'a Plan) {
+        let mut alias = |col: Col, expr: Expr| self.aliases.entry(col).or_default().push(expr);
+        let computed = items(operator).filter(|item| !columns(&item.expr).contains(item.col));
+        computed.for_each(|item| alias(item.col, item.expr.clone()));
+        let branches: Vec<&Branch> = match operator.kind() {
+            PlanKind::Union { branches, .. } => branches.iter().collect(),
+            PlanKind::Intersect { left, right, .. } | PlanKind::Except { left, right, .. } => {
+                vec![left, right]
+            }
+            PlanKind::Expand { columns, rows, .. } | PlanKind::Values { columns, rows } => {
+                rows.iter()
+                    .flat_map(|row| columns.iter().zip(row))
+                    .for_each(|(field, expr)| alias(field.col, expr.clone()));
+                return;
+            }
+            PlanKind::Scan { table, columns, .. } => {
+                return self.scanned.extend(columns.iter().map(|read| (read.col, (table, read.index))));
+            }
+            _ => return,
+        };
+        for (field, col) in branches.into_iter().flat_map(|branch| fields(operator).iter().zip(&branch.cols))
+        {
+            alias(field.col, Expr::Column(*col, field.data_type.clone()));
+        }
+    }
+
+    /// Whether an error that passed through these expressions came from one that may run early.
+    pub fn covers(&self, trace: &[Expr]) -> bool {
+        let mut movable = Vec::new();
+        collect_movable(self.before, false, &mut movable);
+        trace.iter().any(|raised| movable.iter().any(|own| self.same(own, raised, ALIAS_DEPTH)))
+    }
+
+    /// The rewritten plan with each list of conditions in the order in which the original evaluated them,
+    /// if one of them is out of it.
+    pub fn in_original_order(&self) -> Option<Plan> {
+        let ordered = self.after.transform_up(|operator: &Plan| {
+            let mut conds = conditions(operator).to_vec();
+            for later in 1..conds.len() {
+                if let Some(earlier) =
+                    (0..later).find(|earlier| self.came_before(&conds[later], &conds[*earlier]))
+                {
+                    conds[earlier..=later].rotate_right(1);
+                }
+            }
+            with_conditions(operator, conds)
+        });
+        (ordered != *self.after).then_some(ordered)
+    }
+
+    /// Whether the original evaluated `one` before `other`, and never the other way round.
+    fn came_before(&self, one: &Expr, other: &Expr) -> bool {
+        let precedes = |one: &Expr, other: &Expr| {
+            nodes(self.before).into_iter().any(|operator| {
+                let own = conjuncts(conditions(operator));
+                let Some(at) = own.iter().position(|cond| self.same(cond, other, ALIAS_DEPTH)) else {
+                    return false;
+                };
+                let below = operator.children::<Plan>().into_iter().flat_map(nodes::<Plan>);
+                let mut earlier =
+                    own[..at].iter().copied().chain(below.flat_map(|input| conjuncts(conditions(input))));
+                earlier.any(|cond| self.same(cond, one, ALIAS_DEPTH))
+            })
+        };
+        precedes(one, other) && !precedes(other, one)
+    }
+
+    /// Whether two expressions are the same up to aliases, and to which scan of a table they read.
+    fn same(&self, old: &Expr, new: &Expr, depth: u8) -> bool {
+        let meanings = |expr: &Expr| match expr.kind() {
+            ExprKind::Column { col, .. } if depth > 0 => self.aliases.get(col).map_or(&[][..], Vec::as_slice),
+            _ => &[],
+        };
+        if old == new
+            || meanings(old).iter().any(|old| self.same(old, new, depth - 1))
+            || meanings(new).iter().any(|new| self.same(old, new, depth - 1))
+        {
+            return true;
+        }
+        if let (ExprKind::Column { col: one, .. }, ExprKind::Column { col: other, .. }) =
+            (old.kind(), new.kind())
+        {
+            let is_opaque = |col| !self.aliases.contains_key(col);
+            return is_opaque(one) && is_opaque(other) && self.scanned.get(one) == self.scanned.get(other);
+        }
+        let hollow = |expr: &Expr| {
+            map_children(expr, &mut |child| Some(Expr::Literal(Value::null(type_of(child).clone()))))
+                .unwrap_or_else(|| expr.clone())
+        };
+        discriminant(old.kind()) == discriminant(new.kind())
+            && (subquery_plan(old).is_some() || hollow(old) == hollow(new))
+            && old
+                .children::<Expr>()
+                .into_iter()
+                .zip(new.children())
+                .all(|(old, new)| self.same(old, new, depth))
+    }
+}
+
+fn conjuncts(conds: &[Expr]) -> Vec<&Expr> {
+    let parts = conds.iter().map(|cond| match cond.kind() {
+        ExprKind::And { operands } => conjuncts(operands),
+        _ => vec![cond],
+    });
+    parts.flatten().collect()
+}
+
+fn collect_movable<'p>(plan: &'p Plan, in_subquery: bool, movable: &mut Vec<&'p Expr>) {
+    for cond in conjuncts(conditions(plan)) {
+        movable.push(cond);
+        if let ExprKind::Compare { op: Comparison::Eq | Comparison::NullSafeEq, left, right } = cond.kind()
+            && !columns(left).is_empty()
+            && !columns(right).is_empty()
+        {
+            movable.extend([left, right]);
+        }
+    }
+    let mut unguarded: Vec<&Expr> = plan.children();
+    movable.extend(unguarded.iter().filter(|_| in_subquery));
+    while let Some(expr) = unguarded.pop() {
+        let mut parts: Vec<&Expr> = expr.children();
+        if let Some(inner) = subquery_plan(expr) {
+            movable.extend(parts.iter().chain([&expr]));
+            collect_movable(inner, true, movable);
+        }
+        if matches!(expr.kind(), ExprKind::Case { .. } | ExprKind::Coalesce { .. }) {
+            parts.truncate(1);
+        }
+        unguarded.extend(parts);
+    }
+    plan.children().into_iter().for_each(|input| collect_movable(input, in_subquery, movable));
+}

@@ -1,0 +1,139 @@
+//! SQL for the verifier: queries built around a rule's pattern, hostile rows, and the contract of a rewrite.
+
+mod build;
+mod contract;
+mod data;
+mod early;
+mod examples;
+mod samples;
+mod script;
+mod shape;
+mod signatures;
+mod simplify;
+mod vary;
+mod volatile;
+
+use self::build::Builder;
+use self::contract::{Judgement, Pair};
+use self::data::Database;
+use self::shape::{is_well_formed, items};
+use super::rules::can_raise;
+use super::{Comparison, Expr, ExprKind, JoinKind, Plan, PlanKind, Table, Value};
+use crate::verify::{Claim, Counterexample, Domain, Flaw, Goal, Outcome, Rng, nodes};
+use crate::{LoadedPack, Tree};
+
+const JOIN_KINDS: &[JoinKind] = {
+    use JoinKind::{FullOuter, Inner, LeftAnti, LeftOuter, LeftSemi, RightOuter};
+    &[Inner, Inner, LeftOuter, RightOuter, FullOuter, LeftSemi, LeftAnti]
+};
+
+const COMPARISONS: &[Comparison] = {
+    use Comparison::{Eq, Ge, Gt, Le, Lt, Ne, NullSafeEq};
+    &[Eq, Eq, Ne, Lt, Le, Gt, Ge, NullSafeEq]
+};
+
+/// The [`Domain`] of SQL plans.
+///
+/// A rule is correct if it keeps the bag of rows, their order where the query asks for one, and the names and
+/// types of the result; adds no error, but for the allowance of an `early` rule; and neither moves nor copies
+/// a nondeterministic call.
+///
+/// ```
+/// use treewright::sql::{self, Queries};
+/// use treewright::verify::{Verdict, Verifier};
+///
+/// let rule = "rule swap { Filter(conds, Limit(count, input)) => Limit(count, Filter(conds, input)) }";
+/// let pack = sql::loader().load_text("swap.rules", rule)?;
+/// let findings = Verifier::new(&pack, &Queries).run();
+/// assert!(matches!(findings[0].verdict, Verdict::Refuted(_)));
+/// # Ok::<(), treewright::LoadError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Queries;
+
+impl Domain for Queries {
+    type Root = Plan;
+    type Fact = Expr;
+    /// A query. For a law, one that projects the premises from a table.
+    type Case = Plan;
+    type Trial = Pair;
+    type Data = Database;
+
+    fn generate(&self, goal: &Goal<'_>, rng: &mut Rng) -> Option<Plan> {
+        Builder::new(goal, rng).query(goal).filter(is_well_formed)
+    }
+
+    fn example(&self, pack: &LoadedPack, goal: &Goal<'_>, text: &str) -> Vec<Plan> {
+        Vec::from_iter(examples::query(pack, goal, text).filter(|query| super::validate(query).is_ok()))
+    }
+
+    fn vary(&self, query: &Plan, goal: &Goal<'_>, rng: &mut Rng) -> Option<Plan> {
+        vary::vary(query, goal, rng).filter(is_well_formed)
+    }
+
+    fn simpler(&self, query: &Plan) -> impl Iterator<Item = Plan> {
+        simplify::queries(query).filter(is_well_formed)
+    }
+
+    fn root<'c>(&self, query: &'c Plan) -> &'c Plan {
+        query
+    }
+
+    fn subject<'c>(&self, query: &'c Plan) -> &'c Plan {
+        query.children().pop().unwrap_or(query)
+    }
+
+    fn premises(&self, query: &Plan) -> Vec<Expr> {
+        items(self.subject(query)).map(|item| item.expr.clone()).collect()
+    }
+
+    fn trial(&self, query: &Plan, claim: Claim<Plan, Expr>) -> Option<Pair> {
+        Pair::new(query, claim)
+    }
+
+    fn data(&self, pair: &Pair, rng: &mut Rng) -> Vec<Database> {
+        let (mut tables, mut constants, mut scans) = (Vec::<Table>::new(), Vec::<Value>::new(), 0);
+        pair.before.for_each(|operator: &Plan| {
+            if let PlanKind::Scan { table, .. } = operator.kind() {
+                scans += 1;
+                tables.extend(Some(table.clone()).filter(|table| !tables.contains(table)));
+            }
+        });
+        let exprs: Vec<&Expr> = nodes(&pair.before);
+        let raises = exprs.iter().any(|expr| *can_raise(expr));
+        for expr in exprs.into_iter().chain(nodes(&pair.after)) {
+            if let ExprKind::Literal { value } = expr.kind() {
+                constants.extend(
+                    Some(value.clone()).filter(|value| !value.is_null() && !constants.contains(value)),
+                );
+            }
+        }
+        // One row on which the original raises hides all the others, so such a query gets many small tables.
+        let sizes: &[usize] = match (scans, raises) {
+            (0, _) => &[0],
+            (1, false) => &[2, 3, 5, 16],
+            (1, true) => &[1, 1, 1, 1, 1, 2, 3, 4, 8],
+            (2, _) => &[1, 2, 2, 3, 3, 5],
+            _ => &[1, 2, 2, 2, 3],
+        };
+        sizes.iter().map(|size| Database::random(&tables, &constants, *size, rng)).collect()
+    }
+
+    fn simpler_data(&self, database: &Database) -> Vec<Database> {
+        database.simpler()
+    }
+
+    fn check(&self, pair: &Pair, database: &Database) -> Outcome {
+        match pair.judge(database) {
+            Judgement::Same => Outcome::Holds,
+            Judgement::Inconclusive => Outcome::Inconclusive,
+            Judgement::Differs { reason, .. } => {
+                Outcome::Fails(Flaw { reason, reproducible: script::is_reproducible(pair, database) })
+            }
+        }
+    }
+
+    fn explain(&self, pair: &Pair, database: &Database, flaw: &Flaw) -> Counterexample {
+        script::counterexample(pair, database, flaw)
+    }
+}

@@ -1,0 +1,104 @@
+//! A counterexample as text.
+
+use super::contract::{Judgement, Pair, Terms};
+use super::data::Database;
+use super::shape::fields;
+use crate::sql::rules::repeatable;
+use crate::sql::values::quote_identifier;
+use crate::sql::{
+    Catalog, Datum, Determinacy, EvalError, Evaluator, Plan, PlanKind, Rows, Script, Table, Value, validate,
+};
+use crate::verify::{Counterexample, Flaw, nodes};
+
+pub(super) fn counterexample(pair: &Pair, database: &Database, flaw: &Flaw) -> Counterexample {
+    let every_operand = matches!(pair.judge(database), Judgement::Differs { every_operand: true, .. });
+    let evaluator = database.evaluator().every_operand(every_operand);
+    let expected = result(&pair.before, evaluator.run(&pair.before));
+    let (rewritten, actual) = match (validate(&pair.after), pair.terms) {
+        (Err(_), _) => (pair.after.to_string(), "(cannot run)".to_owned()),
+        (Ok(()), terms) => {
+            let note = if matches!(terms, Terms::Facts | Terms::RedundantFacts) {
+                "-- filtered by what is inferred\n"
+            } else {
+                ""
+            };
+            (format!("{note}{};", pair.after.to_sql()), result(&pair.after, evaluator.run(&pair.after)))
+        }
+    };
+    Counterexample::new(flaw, [script(&pair.before, database), rewritten], [expected, actual])
+}
+
+/// Whether the script can be read back, and has no other right result than the one that is printed.
+pub(super) fn is_reproducible(pair: &Pair, database: &Database) -> bool {
+    let rerun = || {
+        let expected = database.evaluator().run(&pair.before).ok()?;
+        let query = Script::new(Catalog::new(), "", &script(&pair.before, database)).next()?.ok()?;
+        let actual = Evaluator::new(query.catalog()).run(&query.analyze().ok()?.plan).ok()?;
+        Some(expected.determinacy() != Determinacy::Ambiguous && expected.admits(&actual)?)
+    };
+    // No fixed rows can show what is wrong with a moved or copied call.
+    if *repeatable(&pair.before) { rerun() == Some(true) } else { pair.breach.is_some() }
+}
+
+/// Declares the columns that the query reads, fills them, and asks the query.
+fn script(query: &Plan, database: &Database) -> String {
+    let mut statements = Vec::new();
+    for (table, rows) in &database.tables {
+        let Some(read) = read_columns(query, table) else { continue };
+        let name: Vec<String> = table.name_parts().iter().map(|part| quote_identifier(part)).collect();
+        let name = name.join(".");
+        let declare = |index: &usize| {
+            let column = &table.columns()[*index];
+            format!(
+                "{} {}{}",
+                quote_identifier(&column.name),
+                column.data_type,
+                if column.not_null { " NOT NULL" } else { "" }
+            )
+        };
+        statements.push(format!("CREATE TABLE {name} ({});", listed(read.iter().map(declare))));
+        let tuple = |row: &Vec<Datum>| {
+            let cell = |index: &usize| match &row[*index] {
+                Datum::Null => "NULL".to_owned(),
+                datum => Value::new(table.columns()[*index].data_type.clone(), datum.clone()).to_sql(),
+            };
+            format!("({})", listed(read.iter().map(cell)))
+        };
+        if !rows.is_empty() {
+            statements.push(format!("INSERT INTO {name} VALUES {};", listed(rows.iter().map(tuple))));
+        }
+    }
+    statements.push(format!("{};", query.to_sql()));
+    statements.join("\n")
+}
+
+/// The positions of the columns to declare, if the query reads the table at all.
+fn read_columns(query: &Plan, table: &Table) -> Option<Vec<usize>> {
+    let scans = nodes(query).into_iter().filter_map(|operator: &Plan| match operator.kind() {
+        PlanKind::Scan { table: read, columns, .. } if read == table => Some(columns),
+        _ => None,
+    });
+    let scans: Vec<_> = scans.collect();
+    let is_read = |index: &usize| scans.iter().copied().flatten().any(|column| column.index == *index as i64);
+    let read: Vec<usize> = (0..table.columns().len()).filter(is_read).collect();
+    (!scans.is_empty()).then(|| if read.is_empty() { vec![0] } else { read })
+}
+
+fn result(query: &Plan, outcome: Result<Rows, EvalError>) -> String {
+    let line = |row: &Vec<Datum>| {
+        let cells = fields(query)
+            .iter()
+            .zip(row)
+            .map(|(field, datum)| Value::new(field.data_type.clone(), datum.clone()));
+        format!("({})", listed(cells.map(|value| value.to_string())))
+    };
+    match outcome {
+        Err(error) => error.to_string(),
+        Ok(rows) if rows.rows().is_empty() => "no rows".to_owned(),
+        Ok(rows) => rows.rows().iter().map(line).collect::<Vec<_>>().join("\n"),
+    }
+}
+
+fn listed(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,122 @@
+//! Questions about the shape of a plan, which several parts of the domain ask.
+
+use crate::sql::rules::type_of;
+use crate::sql::{Argument, Col, DataType, Expr, ExprKind, Field, Item, Plan, PlanKind, validate};
+use crate::verify::nodes;
+use crate::{List, Tree};
+
+pub(super) fn conditions(plan: &Plan) -> &[Expr] {
+    match plan.kind() {
+        PlanKind::Filter { conds, .. } | PlanKind::Join { conds, .. } | PlanKind::Scan { conds, .. } => conds,
+        _ => &[],
+    }
+}
+
+/// The operator with other conditions, if it has any of its own.
+pub(super) fn with_conditions(plan: &Plan, new: impl Into<List<Expr>>) -> Option<Plan> {
+    let mut kind = plan.kind().clone();
+    let (PlanKind::Filter { conds, .. } | PlanKind::Join { conds, .. } | PlanKind::Scan { conds, .. }) =
+        &mut kind
+    else {
+        return None;
+    };
+    *conds = new.into();
+    Some(Plan::new(kind))
+}
+
+pub(super) fn items(plan: &Plan) -> impl Iterator<Item = &Item> {
+    let lists: [&[Item]; 2] = match plan.kind() {
+        PlanKind::Project { items, .. } | PlanKind::Window { items, .. } => [items, &[]],
+        PlanKind::Aggregate { keys, aggregates, .. } => [keys, aggregates],
+        _ => [&[], &[]],
+    };
+    lists.into_iter().flatten()
+}
+
+/// The columns that an operator lists with their types.
+pub(super) fn fields(plan: &Plan) -> &[Field] {
+    match plan.kind() {
+        PlanKind::Query { columns, .. }
+        | PlanKind::Values { columns, .. }
+        | PlanKind::Empty { columns }
+        | PlanKind::Distinct { columns, .. }
+        | PlanKind::Expand { columns, .. }
+        | PlanKind::Generate { columns, .. }
+        | PlanKind::Union { columns, .. }
+        | PlanKind::Intersect { columns, .. }
+        | PlanKind::Except { columns, .. }
+        | PlanKind::CteRef { columns, .. } => columns,
+        _ => &[],
+    }
+}
+
+/// The plan of a subquery expression.
+pub(super) fn subquery_plan(expr: &Expr) -> Option<&Plan> {
+    expr.children::<Plan>().pop()
+}
+
+/// The type of each column, by id.
+pub(super) fn column_types(plan: &Plan) -> Vec<DataType> {
+    let mut types = vec![DataType::Unknown; plan.node().id_limit() as usize];
+    let mut define = |col: Col, data_type: &DataType| types[col.0 as usize] = data_type.clone();
+    // Inputs last, since a root that is being repaired may give a stale type.
+    plan.for_each(|node: &Plan| {
+        fields(node).iter().for_each(|field| define(field.col, &field.data_type));
+        items(node).for_each(|item| define(item.col, type_of(&item.expr)));
+        if let PlanKind::Scan { table, columns, .. } = node.kind() {
+            let declared =
+                columns.iter().filter_map(|read| Some((read.col, table.columns().get(read.index as usize)?)));
+            declared.for_each(|(col, column)| define(col, &column.data_type));
+        }
+    });
+    types
+}
+
+/// Whether a plan is valid, and one that a query in Spark SQL could give.
+pub(super) fn is_well_formed(plan: &Plan) -> bool {
+    validate(plan).is_ok()
+        && nodes(plan).into_iter().all(is_sayable_operator)
+        && nodes(plan).into_iter().all(is_sayable_expr)
+}
+
+fn is_sayable_operator(plan: &Plan) -> bool {
+    let ordered = |expr: &Expr| type_of(expr).is_orderable();
+    match plan.kind() {
+        PlanKind::Query { columns, .. } => !columns.is_empty(),
+        PlanKind::Sort { keys, .. } => !keys.is_empty() && keys.iter().all(|key| ordered(&key.expr)),
+        PlanKind::Aggregate { keys, aggregates, .. } => {
+            keys.len() + aggregates.len() > 0 && keys.iter().all(|key| ordered(&key.expr))
+        }
+        PlanKind::Window { items, partition, order, .. } => {
+            let needs_order = |item: &Item| matches!(item.expr.kind(), ExprKind::WindowCall { function, .. } if function.needs_order());
+            partition.iter().chain(order.iter().map(|key| &key.expr)).all(ordered)
+                && !(order.is_empty() && items.iter().any(needs_order))
+        }
+        PlanKind::Union { columns, branches } => !columns.is_empty() && !branches.is_empty(),
+        PlanKind::Expand { rows, .. } => !rows.is_empty(),
+        PlanKind::Distinct { columns, .. } => !columns.is_empty(),
+        _ => true,
+    }
+}
+
+fn is_sayable_expr(expr: &Expr) -> bool {
+    match expr.kind() {
+        ExprKind::Compare { left: operand, .. } => type_of(operand).is_orderable(),
+        ExprKind::In { operand, list } => type_of(operand).is_orderable() && !list.is_empty(),
+        ExprKind::Case { branches, .. } => !branches.is_empty(),
+        ExprKind::AggregateCall { args, distinct: true, .. }
+            if !args.iter().all(|arg| type_of(arg).is_orderable()) =>
+        {
+            false
+        }
+        ExprKind::Call { function, args, data_type }
+        | ExprKind::AggregateCall { function, args, data_type, .. }
+        | ExprKind::WindowCall { function, args, data_type, .. } => {
+            let signature = function.resolve(&args.iter().map(Argument::of).collect::<Vec<_>>());
+            signature.is_ok_and(|signature| {
+                signature.result == *data_type && signature.parameters.iter().eq(args.iter().map(type_of))
+            })
+        }
+        _ => true,
+    }
+}

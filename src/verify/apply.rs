@@ -1,0 +1,185 @@
+//! Applies a target to a case: what it claims, and how far into its definition the case got.
+
+use std::any::TypeId;
+use std::mem;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use treewright_dsl::program::{Conclusion, FunctionId, Span, Type};
+
+use super::target::Target;
+use super::{Claim, Domain, Statement};
+use crate::interpret::{Attempt, Concluded, LawId, Value};
+use crate::runtime::context::Scope;
+use crate::runtime::memo;
+use crate::runtime::node::{Kind, kind_bit};
+use crate::runtime::rule::{Body, firing};
+use crate::runtime::walk::{Mapper, cast_ref, map_fields};
+use crate::{Fault, LoadedPack, Rule, Tree};
+
+/// Something that a case can reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Feature {
+    /// An or-alternative, a `match` arm or an `if` branch.
+    Branch(Span),
+    /// An arm of the rule.
+    Arm(usize),
+    /// So many clauses of that arm.
+    Clauses(usize, usize),
+    /// So many facts of a property.
+    Facts(usize),
+}
+
+/// The way through the definition that fired, or else the one that got furthest.
+#[derive(Debug, Default)]
+pub(super) struct Trace {
+    pub features: Vec<Feature>,
+    pub progress: usize,
+}
+
+impl Trace {
+    fn note<T>(&mut self, attempt: &Attempt<T>, fired: bool) {
+        let reach = &attempt.reach;
+        let progress = if fired { usize::MAX } else { reach.steps + 4 * reach.clauses + 1 };
+        if progress < self.progress {
+            return;
+        }
+        self.progress = progress;
+        self.features.clear();
+        self.features.extend([Feature::Arm(reach.arm), Feature::Clauses(reach.arm, reach.clauses)]);
+        for span in reach.branches.iter().chain(&attempt.covered) {
+            if !self.features.contains(&Feature::Branch(*span)) {
+                self.features.push(Feature::Branch(*span));
+            }
+        }
+    }
+}
+
+type Claimed<D> = Result<Option<Claim<<D as Domain>::Root, <D as Domain>::Fact>>, Fault>;
+
+pub(super) struct Applier<'a> {
+    pack: &'a LoadedPack,
+    form: Form,
+}
+
+enum Form {
+    Rule(Rule, Arc<Mutex<Trace>>),
+    Law(LawId),
+    Property(FunctionId),
+}
+
+impl<'a> Applier<'a> {
+    pub fn new(pack: &'a LoadedPack, target: Target) -> Self {
+        let form = match target {
+            Target::Rule(id) => {
+                let trace = Arc::<Mutex<Trace>>::default();
+                let shared = trace.clone();
+                let rule = pack.observed_rule(id, move |node, attempt| {
+                    let fired = matches!(&attempt.result, Ok(Some(new)) if new != node);
+                    shared.lock().unwrap_or_else(PoisonError::into_inner).note(attempt, fired);
+                });
+                Form::Rule(rule, trace)
+            }
+            Target::Law(id) => Form::Law(id),
+            Target::Property(id) => Form::Property(id),
+        };
+        Self { pack, form }
+    }
+
+    pub fn apply<D: Domain>(&self, domain: &D, case: &D::Case) -> (Claimed<D>, Trace) {
+        let mut trace = Trace::default();
+        let claimed = memo::with_table(|| match &self.form {
+            Form::Rule(rule, observed) => {
+                let claimed = rewrite::<D>(rule, domain.root(case));
+                trace = mem::take(&mut observed.lock().unwrap_or_else(PoisonError::into_inner));
+                claimed
+            }
+            Form::Law(id) => self.infer::<D>(*id, &domain.premises(case), &mut trace),
+            Form::Property(id) => self.facts::<D>(*id, domain.subject(case), &mut trace),
+        });
+        (claimed, trace)
+    }
+
+    fn infer<D: Domain>(&self, id: LawId, facts: &[D::Fact], trace: &mut Trace) -> Claimed<D> {
+        let law = self.pack.law(id);
+        if facts.len() != law.premises.len() {
+            return Ok(None);
+        }
+        let premises: Vec<Value> = facts.iter().cloned().map(Value::tree).collect();
+        let attempt = self.pack.apply_law(id, &premises);
+        trace.note(&attempt, attempt.result.as_ref().is_ok_and(|concluded| !concluded.is_empty()));
+        let fact = |value: &Value| value.as_tree::<D::Fact>().cloned();
+        let statement = |concluded: &Concluded| match concluded {
+            Concluded::Fact(value) => Some(Statement::Holds(fact(value)?)),
+            Concluded::Equivalence(left, right) => Some(Statement::Identical(fact(left)?, fact(right)?)),
+            Concluded::Subsumes => Some(Statement::Redundant(facts.last()?.clone())),
+        };
+        let then: Vec<_> = attempt.result?.iter().filter_map(statement).collect();
+        let given = match (&law.conclusion, facts) {
+            (Conclusion::Subsumes, [strong, _]) => vec![Statement::Holds(strong.clone())],
+            (Conclusion::Spelling(_), [left, right]) => {
+                vec![Statement::Identical(left.clone(), right.clone())]
+            }
+            _ => facts.iter().cloned().map(Statement::Holds).collect(),
+        };
+        Ok((!then.is_empty()).then_some(Claim::Implication { given, then }))
+    }
+
+    fn facts<D: Domain>(&self, id: FunctionId, subject: &D::Root, trace: &mut Trace) -> Claimed<D> {
+        let program = self.pack.program();
+        let Type::Facts(inference) = program[id].result else { return Ok(None) };
+        if self.pack.tree_of::<D::Root>().map(Type::Named).as_ref() != Some(&program[id].params()[0].ty) {
+            return Ok(None);
+        }
+        let known = self.pack.call(id, vec![Value::tree(subject.clone())])?;
+        let stated = match program[inference].by {
+            Some(_) => self.pack.spell(inference, &known, &(0..subject.node().id_limit()).collect())?,
+            None => known.elements()?.to_vec(),
+        };
+        let facts: Vec<D::Fact> = stated.iter().filter_map(Value::as_tree).cloned().collect();
+        trace.features =
+            vec![Feature::Arm(subject.node().kind().number() as usize), Feature::Facts(facts.len().min(8))];
+        Ok((!facts.is_empty()).then_some(Claim::Facts(facts)))
+    }
+}
+
+fn rewrite<D: Domain>(rule: &Rule, root: &D::Root) -> Claimed<D> {
+    let mut first = FirstFiring { rule, scope: Scope::over(root), end: None };
+    first.scope.start(&rule.contexts)?;
+    let after = first.node(root);
+    let interchangeable = first.end.transpose()?.flatten().filter(|_| rule.contexts.is_empty());
+    Ok(after.map(|after| Claim::Rewrite { after, interchangeable, early: rule.is_early() }))
+}
+
+/// Applies a rule at the first node where it fires, parents first.
+struct FirstFiring<'r, R> {
+    rule: &'r Rule,
+    scope: Scope,
+    /// Set by the firing or the fault that ends the walk. A node of the root's type is kept with its result.
+    end: Option<Result<Option<(R, R)>, Fault>>,
+}
+
+impl<R: Tree> FirstFiring<'_, R> {
+    fn visit<N: Tree>(&mut self, node: &N) -> Result<Option<N>, Fault> {
+        if self.rule.tree == TypeId::of::<N>()
+            && self.rule.info.roots & kind_bit(node.node().kind().number()) != 0
+            && let Some(body) = self.rule.body.downcast_ref::<Body<N>>()
+            && let Some(new) = firing(node, body(node, &self.scope)).transpose()?
+        {
+            self.end = Some(Ok(cast_ref(node).cloned().zip(cast_ref(&new).cloned())));
+            return Ok(Some(new));
+        }
+        self.scope.enter(node)?;
+        let rebuilt = map_fields(node, self);
+        self.scope.leave(node);
+        Ok(rebuilt)
+    }
+}
+
+impl<R: Tree> Mapper for FirstFiring<'_, R> {
+    fn node<N: Tree>(&mut self, node: &N) -> Option<N> {
+        if self.end.is_some() || node.node().kinds() & self.rule.info.roots == 0 {
+            return None;
+        }
+        self.visit(node).map_err(|fault| self.end = Some(Err(fault))).ok().flatten()
+    }
+}

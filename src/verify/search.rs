@@ -1,0 +1,206 @@
+//! The search for one target: build or vary a case, apply the rule, check the claim, and shrink what fails.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use treewright_dsl::program::{Pattern, PatternKind};
+
+use super::apply::{Applier, Feature};
+use super::corpus::Corpus;
+use super::goal::Goals;
+use super::guards::{location, one_line};
+use super::target::Target;
+use super::{Domain, Finding, Flaw, Outcome, Rng, Verdict};
+use crate::{Fault, LoadedPack};
+
+/// How many cases may be built for each one that is to fire.
+const ATTEMPTS_PER_CASE: usize = 25;
+
+/// How many may be built however few are to fire, since the first firing is the hardest to find.
+const LEAST_ATTEMPTS: usize = 50_000;
+
+/// How often in a row a rule may fault. A runaway recursion takes a long time to be stopped.
+const FAULTS_IN_A_ROW: usize = 20;
+
+/// How many simpler cases and inputs are tried on the way to the smallest counterexample.
+const SHRINK_STEPS: usize = 20_000;
+
+pub(super) fn run<D: Domain>(
+    pack: &LoadedPack,
+    domain: &D,
+    target: Target,
+    cases: usize,
+    seed: u64,
+) -> Finding {
+    let rule = target.header(pack).name.clone();
+    let mut rng = Rng::with_seed(Rng::with_seed(seed).u64(..) ^ FxBuildHasher.hash_one(&rule));
+    let goals = Goals::of(pack, target, &mut rng);
+    let mut search = Search {
+        domain,
+        applier: Applier::new(pack, target),
+        corpus: Corpus::new(),
+        rng,
+        tested: 0,
+        faults: 0,
+        fault: None,
+        failure: None,
+    };
+    for example in target.examples(pack) {
+        for case in domain.example(pack, &goals.any(&mut search.rng), &example.input) {
+            search.offer(case);
+        }
+    }
+    search.explore(&goals, cases);
+    let (verdict, caveats) = match search.failure.take() {
+        Some(failure) => {
+            let Failure { trial, data, flaw, .. } = search.shrink(failure);
+            (Verdict::Refuted(domain.explain(&trial, &data, &flaw)), Vec::new())
+        }
+        None if search.tested == 0 => (Verdict::Unexercised, Vec::from_iter(search.fault_caveat())),
+        None => {
+            (Verdict::Tested, search.fault_caveat().into_iter().chain(search.gaps(pack, target)).collect())
+        }
+    };
+    Finding { rule, verdict, cases: search.tested, caveats }
+}
+
+struct Search<'a, D: Domain> {
+    domain: &'a D,
+    applier: Applier<'a>,
+    corpus: Corpus<D::Case>,
+    rng: Rng,
+    tested: usize,
+    /// How often the rule has faulted since it last fired.
+    faults: usize,
+    fault: Option<Fault>,
+    failure: Option<Failure<D>>,
+}
+
+struct Failure<D: Domain> {
+    case: D::Case,
+    trial: D::Trial,
+    data: D::Data,
+    flaw: Flaw,
+}
+
+impl<D: Domain> Search<'_, D> {
+    fn explore(&mut self, goals: &Goals, cases: usize) {
+        let (mut built, mut built_and_tested) = (0, 0);
+        for _ in 0..cases.saturating_mul(ATTEMPTS_PER_CASE).max(LEAST_ATTEMPTS) {
+            let settled = self.failure.as_ref().is_some_and(|failure| failure.flaw.reproducible);
+            if settled || self.tested >= cases || self.faults >= FAULTS_IN_A_ROW {
+                break;
+            }
+            let goal = goals.any(&mut self.rng);
+            // New cases bring new types and shapes, so they are most of the search as long as they fire.
+            let tenths_varied = if built_and_tested * 10 >= built { 3 } else { 6 };
+            if self.rng.u8(..10) < tenths_varied
+                && let Some(parent) = self.corpus.draw(&mut self.rng)
+            {
+                self.domain.vary(parent, &goal, &mut self.rng).map(|case| self.offer(case));
+            } else {
+                let tested = self.domain.generate(&goal, &mut self.rng).is_some_and(|case| self.offer(case));
+                built += 1;
+                built_and_tested += usize::from(tested);
+            }
+        }
+    }
+
+    /// Tries the rule on a case, and says whether that tested it.
+    fn offer(&mut self, case: D::Case) -> bool {
+        let (claimed, trace) = self.applier.apply(self.domain, &case);
+        let claim = claimed.unwrap_or_else(|fault| {
+            self.faults += 1;
+            self.fault.get_or_insert(fault);
+            None
+        });
+        let Some(trial) = claim.and_then(|claim| self.domain.trial(&case, claim)) else {
+            self.corpus.add(case, &trace, false, &mut self.rng);
+            return false;
+        };
+        self.faults = 0;
+        let mut tested = false;
+        for data in self.domain.data(&trial, &mut self.rng) {
+            match self.domain.check(&trial, &data) {
+                Outcome::Inconclusive => {}
+                Outcome::Holds => tested = true,
+                Outcome::Fails(flaw) => {
+                    tested = true;
+                    if self.failure.as_ref().is_none_or(|known| flaw.reproducible && !known.flaw.reproducible)
+                    {
+                        self.failure = Some(Failure { case: case.clone(), trial, data, flaw });
+                    }
+                    break;
+                }
+            }
+        }
+        self.tested += usize::from(tested);
+        self.corpus.add(case, &trace, tested, &mut self.rng);
+        tested
+    }
+
+    /// Takes the first simpler input or case that still fails, until none does.
+    fn shrink(&self, mut failure: Failure<D>) -> Failure<D> {
+        let (domain, mut steps) = (self.domain, 0..SHRINK_STEPS);
+        let fails = |trial: &D::Trial, data: &D::Data, than: &Flaw| match domain.check(trial, data) {
+            Outcome::Fails(flaw) if flaw.reproducible || !than.reproducible => Some(flaw),
+            _ => None,
+        };
+        let mut cases_first = true;
+        let mut stuck = 0;
+        while stuck < 2 {
+            let Failure { case, trial, data, flaw } = &failure;
+            if cases_first {
+                let found = domain.simpler(case).zip(&mut steps).find_map(|(case, _)| {
+                    let trial = domain.trial(&case, self.applier.apply(domain, &case).0.ok()??)?;
+                    Some((fails(&trial, data, flaw)?, case, trial))
+                });
+                if let Some((flaw, case, trial)) = found {
+                    (failure, stuck) = (Failure { case, trial, flaw, ..failure }, 0);
+                    continue;
+                }
+            } else {
+                let mut candidates = domain.simpler_data(data).into_iter().zip(&mut steps);
+                if let Some((flaw, data)) =
+                    candidates.find_map(|(data, _)| Some((fails(trial, &data, flaw)?, data)))
+                {
+                    (failure, stuck) = (Failure { data, flaw, ..failure }, 0);
+                    continue;
+                }
+            }
+            (cases_first, stuck) = (!cases_first, stuck + 1);
+        }
+        failure
+    }
+
+    fn fault_caveat(&self) -> Option<String> {
+        self.fault.as_ref().map(|fault| format!("on some cases it fails, and so does not fire: {fault}"))
+    }
+
+    /// The arms and or-alternatives by which the rule never fired.
+    fn gaps(&self, pack: &LoadedPack, target: Target) -> Vec<String> {
+        let mut missed: Vec<&Pattern> = Vec::new();
+        let mut pending: Vec<&Pattern> = Vec::new();
+        match target {
+            Target::Rule(id) => {
+                for (index, arm) in pack.program()[id].arms.iter().enumerate() {
+                    let fired = self.corpus.fired_with(Feature::Arm(index));
+                    if fired { &mut pending } else { &mut missed }.push(&arm.pattern);
+                }
+            }
+            Target::Law(id) => pending.extend(&pack.law(id).premises),
+            Target::Property(_) => {}
+        }
+        while let Some(pattern) = pending.pop() {
+            for part in pattern.children() {
+                let is_choice = matches!(pattern.kind, PatternKind::Or(_));
+                let fired = !is_choice || self.corpus.fired_with(Feature::Branch(part.span));
+                if fired { &mut pending } else { &mut missed }.push(part);
+            }
+        }
+        missed.sort_by_key(|pattern| pattern.span.start);
+        let describe =
+            |span| format!("it never fired on `{}` ({})", one_line(pack, span), location(pack, span));
+        missed.into_iter().map(|pattern| describe(pattern.span)).collect()
+    }
+}

@@ -1,0 +1,167 @@
+//! The search for counterexamples: wrong rules are refuted, and sound ones are left alone.
+
+use treewright::sql::{self, Catalog, Evaluator, Queries, Script};
+use treewright::verify::{Evaluation, Finding, Inputs, Verdict, Verifier};
+use treewright::{LoadedPack, Loader, Term, Tree};
+
+use crate::cli::treewright;
+
+fn load(name: &str) -> LoadedPack {
+    sql::loader().load(format!("{}/tests/rules/verify/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn verify_text(rules: &str, cases: usize) -> Vec<Finding> {
+    Verifier::new(&sql::loader().load_text("test.rules", rules).unwrap(), &Queries).cases(cases).run()
+}
+
+/// Each rule is refuted by a short script that runs.
+fn assert_all_refuted(findings: &[Finding]) {
+    for finding in findings {
+        let Verdict::Refuted(example) = &finding.verdict else { panic!("{finding:?}") };
+        let queries: Vec<_> = Script::new(Catalog::new(), "", &example.input).map(Result::unwrap).collect();
+        let [query] = &queries[..] else { panic!("{example}") };
+        Evaluator::new(query.catalog()).run(&query.analyze().unwrap().plan).unwrap();
+        assert!(example.input.len() < 900, "{example}");
+    }
+}
+
+#[test]
+fn plausible_rewrites_are_refuted() {
+    let findings = Verifier::new(&load("wrong.rules"), &Queries).run();
+    assert_eq!(findings.len(), 30);
+    assert_all_refuted(&findings);
+}
+
+#[test]
+fn each_clause_of_the_contract_is_checked() {
+    let findings = Verifier::new(&load("contract.rules"), &Queries).run();
+    assert_all_refuted(&findings);
+    let reason = |rule: &str| match &findings.iter().find(|finding| finding.rule == rule).unwrap().verdict {
+        Verdict::Refuted(example) => example.reason.clone(),
+        other => other.to_string(),
+    };
+    for (rule, words) in [
+        ("drop_sort", "the order of the rows"),
+        ("widen_result", "not a valid plan"),
+        ("return_more_columns", "other columns"),
+        ("push_filter_unmarked", "a new error"),
+        ("merge_filters_unmarked", "evaluate every operand"),
+        ("merge_filters_outer_first", "changed their order"),
+        ("move_random_filter", "is moved"),
+        ("copy_random_operand", "a copy of a nondeterministic call"),
+    ] {
+        assert!(reason(rule).contains(words), "{rule}: {}", reason(rule));
+    }
+}
+
+#[test]
+fn sound_rewrites_raise_no_alarm() {
+    for finding in Verifier::new(&load("sound.rules"), &Queries).cases(150).run() {
+        assert_eq!((&finding.verdict, finding.cases), (&Verdict::Tested, 150), "{finding:?}");
+    }
+}
+
+#[test]
+fn a_counterexample_is_shrunk_and_shows_both_results() {
+    let findings = verify_text("rule reflexive { Compare(Eq, same, same) => TRUE }", 100);
+    let Verdict::Refuted(example) = &findings[0].verdict else { panic!("{findings:?}") };
+    insta::assert_snapshot!(example);
+}
+
+#[test]
+fn a_finding_depends_only_on_its_rule_and_the_seed() {
+    let pack = load("wrong.rules");
+    let run = |seed, rules: &[&str]| {
+        Verifier::new(&pack, &Queries).seed(seed).retain(|rule| rules.contains(&rule)).run().pop().unwrap()
+    };
+    assert_eq!(run(3, &["times_zero"]), run(3, &["semi_join_to_inner", "times_zero"]));
+    assert_ne!(run(3, &["times_zero"]), run(4, &["times_zero"]));
+}
+
+#[test]
+fn an_arm_that_never_fires_is_reported() {
+    let findings = verify_text("rule partly { Offset(0, input) => input, Limit(-1, input) => input }", 20);
+    assert_eq!(findings[0].verdict, Verdict::Tested);
+    assert_eq!(findings[0].caveats, ["it never fired on `Limit(-1, input)` (test.rules:1)"]);
+}
+
+#[test]
+fn an_example_reaches_what_the_search_alone_would_not() {
+    let rule = r#"rule rare {
+        Compare(Lt, term, bound @ Literal(value)) if as_int(value) == Some(271 * 997) => Compare(Le, term, bound)
+        example "a < 270187"
+    }"#;
+    assert_all_refuted(&verify_text(rule, 100));
+}
+
+#[test]
+fn the_command_prints_an_object_a_rule_and_fails_unless_all_are_tested() {
+    let rules = b"rule good { Offset(0, input) => input }
+        rule bad { Offset(1, input) => input }
+        rule runaway { Offset(count, input) if spin(count) => input }
+        fn spin(count: Int) -> Bool = 1 / (count - count) > 0";
+    let run = |more: &[&str]| {
+        treewright(
+            &[("a.rules", rules)],
+            &[&["verify", "--format", "json", "--cases", "30", "a.rules"], more].concat(),
+            "",
+        )
+    };
+    let all = run(&[]);
+    let objects = all.objects();
+    let verdicts: Vec<_> = objects.iter().map(|object| object["verdict"].as_str().unwrap()).collect();
+    assert_eq!((all.status, verdicts), (Some(1), vec!["tested", "refuted", "unexercised"]));
+    assert_eq!(objects[0]["cases"], 30);
+    assert!(objects[2]["notes"][0].as_str().unwrap().contains("divides by zero"));
+    let script = objects[1]["counterexample"].as_str().unwrap();
+    assert_eq!(treewright(&[], &["run", "-c", script], "").status, Some(0));
+
+    assert_eq!(run(&["--rule", "good"]).status, Some(0));
+    let misspelt = run(&["--rule", "goood"]);
+    assert_eq!(misspelt.status, Some(1));
+    assert!(misspelt.stderr.contains("did you mean `good`?"), "{}", misspelt.stderr);
+    assert_eq!(treewright(&[], &["verify", "--cases", "0", "--standard"], "").status, Some(2));
+}
+
+#[test]
+fn dropping_guards_tells_the_needed_from_the_others() {
+    let rule = b"rule skip_nothing { Offset(count, input) if count == 0 && size(input) < 9 => input }";
+    let outcome =
+        treewright(&[("a.rules", rule)], &["verify", "--drop-guards", "--cases", "50", "a.rules"], "");
+    insta::assert_snapshot!(outcome.stdout, @r"
+    refuted     skip_nothing without `count == 0` (a.rules:1)
+    survived    skip_nothing without `size(input) < 9` (a.rules:1)
+
+    1 of 2 guards are shown to be needed
+    ");
+}
+
+#[test]
+fn any_tree_is_verified_by_its_evaluation_function() {
+    fn evaluate(term: &Term, inputs: &Inputs) -> Result<i64, &'static str> {
+        let label = term.label();
+        let operands = term.children().into_iter().map(|operand| evaluate(operand, inputs));
+        match operands.collect::<Result<Vec<_>, _>>()?[..] {
+            [left, right] if label.starts_with("Div") => left.checked_div(right).ok_or("no quotient"),
+            [left, right] => Ok((left < right).into()),
+            _ => Ok(label
+                .strip_prefix("Num(")
+                .map_or_else(|| inputs.int(&label), |rest| rest.trim_end_matches(')').parse().unwrap())),
+        }
+    }
+    let rules = "
+        tree Expr { Num(value: Int), Var(name: Str), Div(left: Expr, right: Expr), Less(left: Expr, right: Expr) }
+        rule by_one { Div(x, Num(1)) => x }
+        rule cancel { Less(Div(a @ Var(_), c @ Var(_)), Div(b @ Var(_), c)) => Less(a, b) }
+        inference Order over Expr {
+            infer transitive { Less(a, b), Less(b, c) => Less(a, c) }
+            infer symmetric { Less(a, b) => Less(b, a) }
+        }";
+    let pack = Loader::new().load_text("algebra.rules", rules).unwrap();
+    let domain = Evaluation::new(&pack, evaluate).truth(|value| *value != 0);
+    let findings = Verifier::new(&pack, &domain).cases(200).run();
+    let verdicts: Vec<String> = findings.iter().map(|finding| finding.verdict.to_string()).collect();
+    assert_eq!(verdicts, ["tested", "refuted", "tested", "refuted"]);
+    let Verdict::Refuted(example) = &findings[1].verdict else { unreachable!() };
+    insta::assert_snapshot!(example);
+}

@@ -7,7 +7,7 @@ use treewright_dsl::nearest;
 use treewright_dsl::program::RuleId;
 
 use super::output::Report;
-use crate::interpret::{Notation, Value};
+use crate::interpret::{Notation, Subject, Value};
 use crate::sql::authoring::Sql;
 use crate::sql::{self, Optimizer, Plan};
 use crate::{Executor, LoadError, LoadedPack, Loader};
@@ -119,31 +119,37 @@ pub(super) struct WhyNot {
     rule: Option<String>,
 }
 
-/// The rule that `--why-not` names.
-pub(super) struct Question(LoadedPack, RuleId);
+/// The rule or the law that `--why-not` names.
+pub(super) struct Question {
+    packs: Vec<LoadedPack>,
+    home: LoadedPack,
+    subject: Subject,
+}
 
 impl WhyNot {
     /// A pack's own rule goes before one that it imports. Exits if no rule has the name.
     pub(super) fn question(&self, packs: &[LoadedPack]) -> Option<Question> {
-        let name = self.rule.as_ref()?;
-        let packs = with_standard(packs.to_vec());
-        let rules = || {
-            packs
-                .iter()
-                .flat_map(|pack| RuleId::all(pack.program()).map(move |(id, rule)| (pack, id, &rule.header)))
-        };
-        match rules()
-            .filter(|(.., header)| header.name == *name)
-            .max_by_key(|(pack, _, header)| pack.owns(header))
-        {
-            Some((pack, id, _)) => Some(Question(pack.clone(), id)),
-            None => unknown_rule(name, rules().map(|(.., header)| &*header.name)),
+        let (name, packs) = (self.rule.as_ref()?, with_standard(packs.to_vec()));
+        let subjects = packs.iter().flat_map(|pack| {
+            let rules =
+                RuleId::all(pack.program()).map(move |(id, rule)| (pack, Subject::Rule(id), &rule.header));
+            rules.chain(pack.laws().map(move |id| (pack, Subject::Law(id), &pack.law(id).header)))
+        });
+        let subjects: Vec<_> = subjects.collect();
+        let namesakes = subjects.iter().filter(|(.., header)| header.name == *name);
+        match namesakes.max_by_key(|(pack, _, header)| pack.owns(header)) {
+            Some(&(home, subject, _)) => Some(Question { packs: packs.clone(), home: home.clone(), subject }),
+            None => unknown_rule(name, subjects.iter().map(|(.., header)| &*header.name)),
         }
     }
 }
 
 impl Question {
     pub(super) fn answer(&self, executor: &Executor, input: &Value) -> String {
-        self.0.near_misses(self.1, executor, input, Sql.abridge(&self.0, input))
+        let abridge = Sql.abridge(&self.home, input);
+        match self.subject {
+            Subject::Rule(id) => self.home.near_misses(id, executor, input, abridge),
+            Subject::Law(id) => self.home.near_misses_of_law(id, executor, &self.packs, input, &abridge),
+        }
     }
 }

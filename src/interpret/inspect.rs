@@ -28,10 +28,14 @@ impl LoadedPack {
 
     /// The laws in the files that a command acts on.
     pub(crate) fn named_laws(&self) -> Vec<LawId> {
-        let all = InferenceId::all(self.program()).flat_map(|(inference, declared)| {
+        self.laws().filter(|id| self.0.named.contains(&self.law(*id).header.span.file)).collect()
+    }
+
+    /// The laws of the pack and of all that it imports.
+    pub(crate) fn laws(&self) -> impl Iterator<Item = LawId> {
+        InferenceId::all(self.program()).flat_map(|(inference, declared)| {
             (0..declared.laws.len()).map(move |index| LawId { inference, index })
-        });
-        all.filter(|id| self.0.named.contains(&self.law(*id).header.span.file)).collect()
+        })
     }
 
     /// The functions and properties in the files that a command acts on.

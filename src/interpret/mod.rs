@@ -19,7 +19,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use eval::{Attempt, Concluded, LawId, Reach};
-pub(crate) use examples::{Notation, Terms, Trial};
+pub(crate) use examples::{Notation, Subject, Terms, Trial};
 pub(crate) use load::{Checked, headline};
 pub use load::{CompiledPack, LoadError, Loader};
 use machine::Machine;

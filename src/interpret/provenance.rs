@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use treewright_dsl::program::{Expr, ExprKind, Program, RuleId, Span, Type, TypeId};
 
 use super::{Concluded, LoadedPack, Value};
-use crate::Rule;
 use crate::runtime::grow;
+use crate::{Executor, List, Rule, Step};
 
 thread_local!(static OPEN: RefCell<Option<Ledger>> = const { RefCell::new(None) });
 
@@ -17,8 +17,10 @@ thread_local!(static OPEN: RefCell<Option<Ledger>> = const { RefCell::new(None) 
 #[derive(Default)]
 pub(crate) struct Ledger {
     entries: Vec<(Concluded, Cause)>,
-    /// For each firing of a [recorded rule](LoadedPack::recorded_rule), how many entries came before its end.
-    pub(crate) firings: Vec<usize>,
+    /// The keys of the rules that write here.
+    writers: FxHashSet<u64>,
+    /// For each of their firings, how many entries came before its end.
+    firings: Vec<usize>,
 }
 
 /// Why a fact is known.
@@ -43,10 +45,43 @@ pub(super) fn note<I: IntoIterator<Item = (Concluded, Cause)>>(entries: impl FnO
 }
 
 impl Ledger {
-    /// Runs `work` with a ledger open.
-    pub(crate) fn keep<R>(work: impl FnOnce() -> R) -> (R, Self) {
-        OPEN.set(Some(Self::default()));
-        (work(), OPEN.take().unwrap_or_default())
+    /// Calls `run` with an executor like this one, whose rules write to the ledger. `packs` hold their source.
+    pub(crate) fn keep<R>(
+        executor: &Executor,
+        packs: &[LoadedPack],
+        run: impl FnOnce(Executor) -> R,
+    ) -> (R, Self) {
+        let mut writers = FxHashSet::default();
+        let executor = executor.clone().edit_rules(|rules| {
+            for rule in rules {
+                if let Some(twin) = packs.iter().find_map(|pack| pack.recorded_twin(rule)) {
+                    writers.insert(twin.info.key);
+                    *rule = twin;
+                }
+            }
+        });
+        OPEN.set(Some(Self { writers, ..Self::default() }));
+        (run(executor), OPEN.take().unwrap_or_default())
+    }
+
+    /// The position of each step whose rule uses facts, with the number of entries up to its end.
+    pub(crate) fn inferring<'s, T>(&'s self, steps: &'s [Step<T>]) -> impl Iterator<Item = (usize, usize)> {
+        let positions = (0..steps.len()).filter(|at| self.writers.contains(&steps[*at].rule.info.key));
+        positions.zip(self.firings.iter().copied())
+    }
+
+    /// Each fact once, in the order in which they became known.
+    pub(super) fn facts(&self) -> List<Value> {
+        let facts = self.entries.iter().filter_map(|(claim, _)| match claim {
+            Concluded::Fact(fact) => Some(fact.clone()),
+            _ => None,
+        });
+        facts.collect::<List<_>>().distinct()
+    }
+
+    /// Whether the law of this name concluded anything.
+    pub(super) fn cites(&self, law: &str) -> bool {
+        self.entries.iter().any(|(_, cause)| matches!(cause, Cause::Law(name, _) if name == law))
     }
 
     /// How a fact of this tree follows from the first `limit` entries. Empty if it does not.
@@ -77,9 +112,9 @@ type Links<'l> = FxHashMap<&'l Value, Vec<(&'l Value, usize)>>;
 
 impl<'l> Search<'l, '_> {
     fn fact(&mut self, fact: &Value, limit: usize, level: usize) {
-        // The latest entry is the nearest in the tree.
+        // The earliest entry is the closest to what was given.
         let facts = || {
-            let entries = self.ledger.entries[..limit].iter().enumerate().rev();
+            let entries = self.ledger.entries[..limit].iter().enumerate();
             entries.filter_map(
                 |(at, entry)| if let Concluded::Fact(known) = &entry.0 { Some((at, known)) } else { None },
             )
@@ -112,7 +147,7 @@ impl<'l> Search<'l, '_> {
 
     fn links(&self, limit: usize) -> Links<'l> {
         let mut links = Links::default();
-        for (at, (claim, _)) in self.ledger.entries[..limit].iter().enumerate().rev() {
+        for (at, (claim, _)) in self.ledger.entries[..limit].iter().enumerate() {
             if let Concluded::Equivalence(left, right) = claim {
                 links.entry(left).or_default().push((right, at));
                 links.entry(right).or_default().push((left, at));
@@ -161,8 +196,11 @@ fn path(from: &Value, to: &Value, links: &Links<'_>) -> Option<Vec<usize>> {
 
 impl LoadedPack {
     /// The rule, if it uses a set of facts, in a form that writes to the open [`Ledger`].
-    pub(crate) fn recorded_rule(&self, id: RuleId) -> Option<Rule> {
+    fn recorded_twin(&self, rule: &Rule) -> Option<Rule> {
         let program = self.program();
+        let (id, _) = RuleId::all(program).find(|(_, own)| {
+            own.header.name == rule.name() && program[own.header.span.file].path == rule.location().0
+        })?;
         let mut pending: Vec<&Expr> = program[id].arms.iter().flat_map(|arm| arm.exprs()).collect();
         let mut entered = FxHashSet::default();
         while !matches!(pending.last()?.ty, Type::Facts(_)) {

@@ -5,15 +5,18 @@ use std::cmp::Reverse;
 use std::fmt::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use treewright_dsl::program::{Local, RuleId, Span, Type};
+use treewright_dsl::program::{Conclusion, Local, RuleId, Span, Type};
 
 use super::notation::Printer;
-use super::{Attempt, Fields, LoadedPack, Reach, Value, headline};
+use super::{Attempt, Fields, LawId, Ledger, LoadedPack, Reach, Value, headline};
 use crate::runtime::rule::{RuleInfo, unique_key};
 use crate::{Executor, Stop, Tree};
 
 /// How many misses a report shows.
 const MISSES: usize = 3;
+
+/// How many choices of premises a law is tried on.
+const ARRANGEMENTS: usize = 200_000;
 
 /// How many characters of a value it shows.
 const WIDTH: usize = 160;
@@ -27,6 +30,47 @@ struct Findings {
     misses: Vec<((bool, bool, usize, usize), String)>,
     /// The first node that the rule would have changed.
     matched: Option<String>,
+}
+
+impl Findings {
+    fn has_room_for(&self, reach: &Reach) -> bool {
+        self.misses.get(MISSES - 1).is_none_or(|(last, _)| *last < reach.progress())
+    }
+
+    /// A node that fails at one place again and again, as those below it change, counts once.
+    fn add(&mut self, reach: &Reach, miss: Option<String>) {
+        let is_new = |miss: &String| {
+            self.misses.iter().all(|(_, known)| !known.lines().take(2).eq(miss.lines().take(2)))
+        };
+        if let Some(miss) = miss.filter(is_new) {
+            self.misses.push((reach.progress(), miss));
+            self.misses.sort_by_key(|(progress, _)| Reverse(*progress));
+            self.misses.truncate(MISSES);
+        }
+    }
+
+    /// A miss at the very first test is worth a word only if there is nothing else to say.
+    fn write(&self, must_explain: bool, report: &mut String) {
+        let near = self.misses.iter().filter(|(progress, _)| *progress > Default::default()).count();
+        for (_, miss) in self.misses.iter().take(near.max(must_explain.into())) {
+            let _ = write!(report, "\n\n{miss}");
+        }
+    }
+}
+
+/// Every sequence of so many different facts.
+fn arrangements(facts: &[Value], length: usize) -> impl Iterator<Item = Vec<Value>> {
+    let mut pending = vec![Vec::new()];
+    std::iter::from_fn(move || {
+        loop {
+            let chosen: Vec<Value> = pending.pop().filter(|_| length <= facts.len())?;
+            if chosen.len() == length {
+                return Some(chosen);
+            }
+            let others = facts.iter().rev().filter(|fact| !chosen.contains(fact));
+            pending.extend(others.map(|fact| chosen.iter().chain([fact]).cloned().collect()));
+        }
+    })
 }
 
 impl LoadedPack {
@@ -86,16 +130,45 @@ impl LoadedPack {
             (Some(1), _) => format!("`{name}` fired once"),
             (Some(firings), _) => format!("`{name}` fired {firings} times"),
         };
-        // A node of another kind is worth a word only if there is nothing else to say.
-        let near: Vec<_> =
-            findings.misses.iter().filter(|(progress, _)| *progress > Default::default()).collect();
-        let fallback = findings
-            .misses
-            .first()
-            .filter(|_| near.is_empty() && firings == Some(0) && findings.matched.is_none());
-        for (_, miss) in near.into_iter().chain(fallback) {
-            let _ = write!(report, "\n\n{miss}");
+        findings.write(firings == Some(0) && findings.matched.is_none(), &mut report);
+        report
+    }
+
+    /// The same for a law, which is tried on all facts that become known in the run. `packs` hold the source
+    /// of the executor's rules.
+    pub(crate) fn near_misses_of_law(
+        &self,
+        id: LawId,
+        executor: &Executor,
+        packs: &[Self],
+        root: &Value,
+        abridge: &Abridge,
+    ) -> String {
+        let (law, fact) = (self.law(id), &self.program()[id.inference].fact);
+        let (_, ledger) =
+            Ledger::keep(executor, packs, |executor| root.node().map(|root| root.rewrite(&executor)));
+        let (name, facts, mut findings) = (&law.header.name, ledger.facts(), Findings::default());
+        for chosen in arrangements(&facts, law.premises.len()).take(ARRANGEMENTS) {
+            let Attempt { reach, result, .. } = self.apply_law(id, &chosen);
+            let place = || {
+                let facts = chosen.iter().map(|one| format!("`{}`", self.briefly(fact, one, abridge)));
+                facts.collect::<Vec<_>>().join(" and ")
+            };
+            if result.is_ok_and(|concluded| !concluded.is_empty()) {
+                findings.matched.get_or_insert_with(place);
+            } else if findings.has_room_for(&reach) {
+                findings.add(&reach, self.describe_miss(&law.locals, &reach, &place(), abridge));
+            }
         }
+        let mut report = match &findings.matched {
+            Some(facts) if ledger.cites(name) || matches!(law.conclusion, Conclusion::Subsumes) => {
+                format!("`{name}` applies to {facts}")
+            }
+            Some(facts) => format!("`{name}` matches {facts}, but no set of facts held them in that form"),
+            None if facts.len() < law.premises.len() => format!("`{name}` met too few facts"),
+            None => format!("`{name}` did not fire"),
+        };
+        findings.write(findings.matched.is_none(), &mut report);
         report
     }
 
@@ -109,7 +182,7 @@ impl LoadedPack {
     ) {
         let (rule, reach) = (&self.program()[id], &attempt.reach);
         let place = || format!("`{}`", self.briefly(&rule.tree, node, abridge));
-        let is_near = findings.misses.get(MISSES - 1).is_none_or(|(last, _)| *last < reach.progress());
+        let is_near = findings.has_room_for(reach);
         let miss = match &attempt.result {
             Ok(Some(new)) if new != node => {
                 findings.matched.get_or_insert_with(place);
@@ -127,11 +200,7 @@ impl LoadedPack {
             Ok(None) if is_near => self.describe_miss(&rule.locals, reach, &place(), abridge),
             _ => None,
         };
-        if let Some(miss) = miss.filter(|miss| findings.misses.iter().all(|(_, known)| known != miss)) {
-            findings.misses.push((reach.progress(), miss));
-            findings.misses.sort_by_key(|(progress, _)| Reverse(*progress));
-            findings.misses.truncate(MISSES);
-        }
+        findings.add(reach, miss);
     }
 
     /// The pattern or guard at which an attempt ended, underlined, and the values bound so far.

@@ -3,56 +3,40 @@
 use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
-use treewright_dsl::program::RuleId;
 
 use super::print::Labels;
 use super::{Expr, Plan, PlanKind};
 use crate::interpret::{Cause, Concluded, Ledger, Line, Value};
-use crate::{Executor, LoadedPack, Rule, Step, Tree};
+use crate::{Executor, LoadedPack, Step, Tree};
 
 /// A report on the conditions that rules add from sets of facts. `packs` hold the source of the executor's rules.
 pub(crate) fn provenance(executor: &Executor, packs: &[LoadedPack], plan: &Plan) -> String {
-    let mut recorded = FxHashSet::default();
-    let executor = executor.clone().with_trace(true).edit_rules(|rules| {
-        for rule in rules {
-            if let Some(twin) = packs.iter().find_map(|pack| recorded_twin(pack, rule)) {
-                recorded.insert(twin.info.key);
-                *rule = twin;
-            }
-        }
-    });
-    let (run, ledger) = Ledger::keep(|| executor.run(plan));
-    let inferring = run.steps.iter().enumerate().filter(|(_, step)| recorded.contains(&step.rule.info.key));
+    let (run, ledger) = Ledger::keep(executor, packs, |executor| executor.with_trace(true).run(plan));
     let Some((pack, tree)) = packs.iter().find_map(|pack| Some((pack, pack.tree_of::<Expr>()?))) else {
         return String::new();
     };
 
     let history = History::new(plan, &run.steps);
     let mut report = String::new();
-    for ((at, step), limit) in inferring.zip(&ledger.firings) {
-        let labels = Labels::of(&step.after);
+    for (at, limit) in ledger.inferring(&run.steps) {
+        let (step, labels) = (&run.steps[at], Labels::of(&run.steps[at].after));
         for (added, _) in &history.added[at] {
             let _ = writeln!(report, "`{}` added {}", step.rule.name(), labels.expr(added));
-            for line in ledger.derivation(pack, tree, &Value::tree((*added).clone()), *limit) {
+            let lines = ledger.derivation(pack, tree, &Value::tree((*added).clone()), limit);
+            for line in &lines {
                 let _ = writeln!(
                     report,
-                    "{:indent$}{}",
-                    "",
-                    history.describe(&line, at, &labels),
-                    indent = 2 + 2 * line.level
+                    "{}{}",
+                    "  ".repeat(1 + line.level),
+                    history.describe(line, at, &labels)
                 );
+            }
+            if let Some((node, _)) = step.nodes::<Plan>().filter(|_| lines.is_empty()) {
+                let _ = writeln!(report, "  from {}", labels.node(node));
             }
         }
     }
     if report.is_empty() { "no filter was inferred".to_owned() } else { report.trim_end().to_owned() }
-}
-
-fn recorded_twin(pack: &LoadedPack, rule: &Rule) -> Option<Rule> {
-    let program = pack.program();
-    let (id, _) = RuleId::all(program).find(|(_, own)| {
-        own.header.name == rule.name() && program[own.header.span.file].path == rule.location().0
-    })?;
-    pack.recorded_rule(id)
 }
 
 fn conditions(plan: &Plan) -> Vec<&Expr> {

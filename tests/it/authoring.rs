@@ -130,6 +130,7 @@ fn rules_are_switched_by_name() {
 fn a_loaded_rule_that_never_ends_is_stopped_and_named() {
     let desk = Desk::with(&[
         ("count.rules", "rule count_up { Limit(n, input) => Limit(n + 1, input) }"),
+        ("deep.rules", "rule stack { Subtract(a, b) => Negate(Subtract(a, b)) }"),
         ("grow.rules", "rule double { Subtract(a, b) => Subtract(Multiply(a, a), b) }"),
         (
             "dive.rules",
@@ -154,6 +155,7 @@ fn a_loaded_rule_that_never_ends_is_stopped_and_named() {
     };
     assert!(run(0, "count.rules").contains("firings; still firing: `count_up`"));
     assert!(run(1, "grow.rules").contains("new nodes; still firing: "));
+    assert!(run(1, "deep.rules").contains("still firing: `stack`"));
     assert!(run(1, "dive.rules").contains("`r` failed: `dive` recursed past the limit"));
 }
 
@@ -218,11 +220,25 @@ fn why_not_knows_the_compiled_rules() {
 }
 
 #[test]
+fn why_not_knows_inference_rules() {
+    let desk = Desk::with(&[]);
+    let ask = |query| desk.optimize("Why not", query, &["--why-not", "disjoint_bounds"]);
+    let answer = ask("SELECT * FROM l WHERE k < 9 AND k > 2");
+    assert!(
+        answer.starts_with("`disjoint_bounds` did not fire\n\nat `k < 9` and `k > 2`, this is false"),
+        "{answer}"
+    );
+    let answer = ask("SELECT * FROM l JOIN r ON l.k = r.k AND l.k < 2 AND r.k > 9");
+    assert!(answer.starts_with("`disjoint_bounds` applies to "), "{answer}");
+}
+
+#[test]
 fn provenance_leads_back_to_the_query() {
     let queries = [
         "SELECT * FROM l JOIN r ON l.k = r.k WHERE l.k + 1 < 3",
         "SELECT * FROM l JOIN r ON v < w AND w <= 10",
         "SELECT * FROM (SELECT k AS id, v FROM l WHERE k IN (1, 3 - 1) LIMIT 5) JOIN r ON id = k",
+        "SELECT * FROM l JOIN r ON (v = 1 AND w <=> 2) OR (v = 3 AND w IS NULL)",
         "SELECT * FROM l",
     ];
     let desk = Desk::with(&[]);

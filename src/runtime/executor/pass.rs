@@ -30,6 +30,9 @@ const BATCH_BITS: u32 = 24;
 /// How many firings back a report looks for the rules to name.
 const RECENT: usize = 32;
 
+/// Each step of a trace has its own copy of the nodes above the one replaced. Past so many, the trace ends.
+const TRACED_LEVELS: usize = 1 << 20;
+
 pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T) -> Run<T> {
     static RUNS: AtomicU64 = AtomicU64::new(1);
     let mut state = State {
@@ -65,6 +68,8 @@ pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T)
 struct Trace {
     notes: Vec<Note>,
     path: Vec<u32>,
+    /// The depths of all firings, added up.
+    levels: usize,
     /// How often each batch has started.
     starts: Vec<u32>,
 }
@@ -362,6 +367,9 @@ impl Pass<'_, '_> {
         }
         state.firings[counter] += 1;
         if let Some(trace) = &mut state.trace {
+            trace.levels += trace.path.len() + 1;
+        }
+        if let Some(trace) = state.trace.as_mut().filter(|trace| trace.levels <= TRACED_LEVELS) {
             trace.notes.push(Note {
                 batch: batch.name.clone(),
                 iteration: trace.starts[self.number],

@@ -130,7 +130,6 @@ fn rules_are_switched_by_name() {
 fn a_loaded_rule_that_never_ends_is_stopped_and_named() {
     let desk = Desk::with(&[
         ("count.rules", "rule count_up { Limit(n, input) => Limit(n + 1, input) }"),
-        ("deep.rules", "rule stack { Subtract(a, b) => Negate(Subtract(a, b)) }"),
         ("grow.rules", "rule double { Subtract(a, b) => Subtract(Multiply(a, a), b) }"),
         (
             "dive.rules",
@@ -155,7 +154,6 @@ fn a_loaded_rule_that_never_ends_is_stopped_and_named() {
     };
     assert!(run(0, "count.rules").contains("firings; still firing: `count_up`"));
     assert!(run(1, "grow.rules").contains("new nodes; still firing: "));
-    assert!(run(1, "deep.rules").contains("still firing: `stack`"));
     assert!(run(1, "dive.rules").contains("`r` failed: `dive` recursed past the limit"));
 }
 

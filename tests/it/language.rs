@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use treewright::{IdSet, List, Loader, Map, Set, Stop, Str};
+use treewright::{Budget, IdSet, List, Loader, Map, Set, Stop, Str};
 
 use every_feature::{Binding, Colour, Expr, Order, Var};
 
@@ -64,7 +64,11 @@ fn interpreted_with_compiled_externs_and_imports() {
 fn stop(rules: &str, term: &str) -> String {
     let text = format!("tree T {{ Num(n: Int), Wrap(inner: T) }}\n{rules}");
     let pack = Loader::new().load_text("t.rules", &text).unwrap_or_else(|error| panic!("{error}"));
-    pack.executor().run(&pack.term(term).unwrap()).stop.to_string()
+    pack.executor()
+        .with_budget(Budget::default().firings(10_000))
+        .run(&pack.term(term).unwrap())
+        .stop
+        .to_string()
 }
 
 #[test]
@@ -95,6 +99,16 @@ fn arithmetic_faults_and_loops_name_their_rules() {
         stop("rule on { Num(0) => Num(1) }  rule off { Num(1) => Num(0) }", "Wrap(Num(0))"),
         "rules go round in a cycle: `on`, `off`"
     );
+}
+
+#[test]
+fn a_rule_that_nests_without_end_does_not_overflow_the_stack() {
+    for batch in ["fixpoint", "fixpoint, bottom_up", "once"] {
+        assert_eq!(
+            stop(&format!("rule r {{ Num(n) => Wrap(Num(n)) }}  batch b: {batch} {{ r }}"), "Num(0)"),
+            "rules reached the limit of 10100 firings; still firing: `r`"
+        );
+    }
 }
 
 #[test]

@@ -235,7 +235,7 @@ impl Pass<'_, '_> {
         }
         let entered = self.state.scope.enter(current);
         self.check_context(entered);
-        let rebuilt = self.children(current, true);
+        let rebuilt = self.children_of_latest(node, new.as_ref(), true);
         self.state.scope.leave(current);
         rebuilt.or(new)
     }
@@ -252,11 +252,11 @@ impl Pass<'_, '_> {
     fn settle_top_down<T: Tree>(&mut self, node: &T) -> Option<T> {
         let (mut new, mut orbit) = (None, Orbit { checkpoint: None, firings: 0 });
         loop {
-            new = self.children(new.as_ref().unwrap_or(node), false).or(new);
+            new = self.children_of_latest(node, new.as_ref(), false).or(new);
             let current = new.as_ref().unwrap_or(node);
             let mut next = self.fire(current, &mut { Cursor::START });
             if next.is_none() {
-                let Some(rebuilt) = self.children(current, true) else { return new };
+                let Some(rebuilt) = self.children_of_latest(node, new.as_ref(), true) else { return new };
                 next = self.fire(&rebuilt, &mut { Cursor::START });
                 if next.is_none() {
                     return Some(rebuilt);
@@ -269,7 +269,7 @@ impl Pass<'_, '_> {
     fn settle_bottom_up<T: Tree>(&mut self, node: &T) -> Option<T> {
         let (mut new, mut orbit) = (None, Orbit { checkpoint: None, firings: 0 });
         loop {
-            new = self.children(new.as_ref().unwrap_or(node), true).or(new);
+            new = self.children_of_latest(node, new.as_ref(), true).or(new);
             let Some(next) = self.fire(new.as_ref().unwrap_or(node), &mut { Cursor::START }) else {
                 return new;
             };
@@ -289,6 +289,16 @@ impl Pass<'_, '_> {
                 orbit.checkpoint = Some((node.clone(), self.state.fired));
             }
             _ => {}
+        }
+    }
+
+    /// Walks the children of the node's replacement, if it has one. A rule that wraps its match again and
+    /// again recurses without end through shallow nodes, so their depth says nothing about the stack.
+    #[inline]
+    fn children_of_latest<T: Tree>(&mut self, node: &T, new: Option<&T>, root_type_too: bool) -> Option<T> {
+        match new {
+            Some(new) => grow(|| self.children(new, root_type_too)),
+            None => self.children(node, root_type_too),
         }
     }
 

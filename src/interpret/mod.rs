@@ -1,6 +1,9 @@
 //! Runs a checked program without compiling it, on the same nodes and under the same executor as generated
 //! code. Nothing here knows SQL.
 
+// Part of this module serves only the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod bind;
 mod eval;
 mod examples;

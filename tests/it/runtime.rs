@@ -248,6 +248,24 @@ fn a_tree_100_000_deep_needs_no_large_stack() {
 }
 
 #[test]
+fn rewriting_that_builds_downwards_needs_no_large_stack() {
+    let unfold = |e: &Expr| match e.kind() {
+        ExprKind::Num { value: left @ 1.., .. } => Some(Expr::Neg(num(left - 1))),
+        _ => None,
+    };
+    let work = move || {
+        assert_eq!(num(50_000).transform_down(unfold).depth(), 50_001);
+        let rule = || [Rule::new("unfold", unfold)];
+        for batch in
+            [Batch::once("b", rule()), Batch::fixpoint("b", rule()), Batch::fixpoint("b", rule()).bottom_up()]
+        {
+            assert_eq!(run(batch, &num(50_000)).tree.depth(), 50_001);
+        }
+    };
+    thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
+}
+
+#[test]
 fn one_executor_and_one_tree_serve_many_threads() {
     let (executor, tree) = (Executor::from(rules::simplify()), Expr::Add(x(), ones(500)));
     thread::scope(|scope| {

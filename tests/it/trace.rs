@@ -59,6 +59,15 @@ fn looking_into_a_run_leaves_its_output_as_it_is() {
 }
 
 #[test]
+fn the_trace_of_a_tree_that_grows_without_end_is_cut() {
+    let rules = b"tree T { Leaf, Wrap(inner: T) } rule wrap { Leaf => Wrap(Leaf) }";
+    let outcome = treewright(&[("my.rules", rules)], &["rewrite", "my.rules", "Leaf", "--trace"], "");
+    assert_eq!(outcome.status, Some(1));
+    assert!(outcome.stdout.ends_with("steps are left out: the trace has reached the limit of its size\n"));
+    assert!(outcome.stderr.contains("still firing: `wrap`"));
+}
+
+#[test]
 fn stats_count_attempts_and_firings() {
     let text = rewrite(TERM, &["--stats"]).stdout;
     let row = text.lines().find(|line| line.ends_with("add_zero")).unwrap();

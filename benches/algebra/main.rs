@@ -7,7 +7,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use algebra::Term;
-use treewright::{Batch, Executor, Rule, Tree};
+use treewright::{Batch, Executor, Loader, Rule, Tree};
 
 treewright::rules!(mod algebra = "benches/algebra/algebra.rules");
 
@@ -15,6 +15,8 @@ treewright::rules!(mod algebra = "benches/algebra/algebra.rules");
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const ROUNDS: usize = 40;
+
+type Simplify<'a> = &'a dyn Fn(&Term) -> Term;
 
 fn random_term(random: &mut fastrand::Rng, depth: u32) -> Term {
     let choice = if depth == 0 { random.u8(..3) } else { random.u8(2..16) };
@@ -36,8 +38,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let compiled = Executor::from(algebra::simplify());
     let by_hand = Executor::from(Batch::fixpoint("by_hand", [Rule::new("step", by_hand::step)]).bottom_up());
-    let interpreted = Executor::from(algebra::PACK.load()?.batch("simplify").ok_or("no batch `simplify`")?);
-    let ways: [(&str, &dyn Fn(&Term) -> Term); 4] = [
+    let loaded = Loader::new().pack("algebra", &algebra::PACK).load("benches/algebra/algebra.rules")?;
+    let interpreted = Executor::from(loaded.batch("simplify").ok_or("no batch `simplify`")?);
+    let ways: [(&str, Simplify<'_>); 4] = [
         ("compiled rules", &|term| compiled.run(term).tree),
         ("hand-written match, same executor", &|term| by_hand.run(term).tree),
         ("hand-written match and traversal", &|term| by_hand::simplify(term).unwrap_or_else(|| term.clone())),

@@ -181,7 +181,8 @@ pub(super) fn value_on_empty(function: &Function, data_type: &DataType) -> Value
 }
 
 pub(super) fn like_pieces(pattern: &Value, escape: &str) -> Option<crate::List<Str>> {
-    Some(values::like_pieces(pattern.as_str()?, escape.chars().next()?)?.into_iter().map(Str::from).collect())
+    let pattern = pattern.as_str().filter(|pattern| !pattern.contains('_') && !pattern.contains(escape))?;
+    Some(pattern.split('%').map(Str::from).collect())
 }
 
 pub(super) fn table_field(table: &Table, column: &TableColumn) -> Field {

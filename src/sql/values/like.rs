@@ -29,15 +29,6 @@ pub(crate) fn like_pattern_is_valid(pattern: &str, escape: char) -> bool {
     !pattern.contains(escape) || tokens(pattern, escape).is_some()
 }
 
-/// The plain texts between the `%` of a pattern, unless it has a `_` or is malformed.
-pub(crate) fn like_pieces(pattern: &str, escape: char) -> Option<Vec<String>> {
-    let plain = |token: &Token| if let Token::Char(c) = token { Some(*c) } else { None };
-    tokens(pattern, escape)?
-        .split(|token| *token == Token::AnyText)
-        .map(|piece| piece.iter().map(plain).collect())
-        .collect()
-}
-
 /// `text LIKE pattern ESCAPE escape`
 pub(crate) fn like(text: &str, pattern: &str, escape: char) -> Result<bool, EvalError> {
     let tokens = tokens(pattern, escape).ok_or_else(|| {

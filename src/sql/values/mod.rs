@@ -30,6 +30,6 @@ pub(crate) use coercion::{
 pub use data_type::{DataType, IntervalUnit, StructField};
 pub use datum::Datum;
 pub use error::EvalError;
-pub(crate) use like::{like, like_pattern_is_valid, like_pieces};
+pub(crate) use like::{like, like_pattern_is_valid};
 pub(crate) use literal::{quote_identifier, quote_string};
 pub use value::Value;

@@ -176,7 +176,7 @@ pub(super) fn depends_on_order(function: &Function) -> bool {
     function.depends_on_order()
 }
 
-pub(super) fn value_on_empty(function: &Function, data_type: &DataType) -> Value {
+pub(super) fn value_on_empty(function: &Function, data_type: &DataType) -> Option<Value> {
     function.value_on_empty(data_type)
 }
 

@@ -168,3 +168,52 @@ fn a_debug_build_names_the_rule_that_breaks_a_plan() {
     );
     assert_eq!(treewright::sql::validate(&run.tree), Ok(()));
 }
+
+#[test]
+fn a_known_value_does_not_weaken_the_guard_of_a_division() {
+    let script = "CREATE TABLE l (k INT, v INT); INSERT INTO l VALUES (3, 3), (5, 4);";
+    let query = "SELECT * FROM l WHERE k <> v AND 10 / (k - v) > 1 AND k = 5";
+    assert_eq!(rows(script, query), [[Datum::Int(5), Datum::Int(4)]]);
+}
+
+#[test]
+fn an_aggregate_with_an_unknown_value_for_no_rows_is_left_to_compute_it() {
+    for query in [
+        "SELECT hll_sketch_agg(k) FROM l WHERE 1 = 0",
+        "SELECT (SELECT hll_sketch_agg(w) FROM r WHERE r.k = l.k) FROM l",
+    ] {
+        let text = plan(query).to_string();
+        assert!(text.contains("Aggregate [hll_sketch_agg") && !text.contains("Join"), "{text}");
+    }
+}
+
+#[test]
+fn a_subquery_over_sorted_rows_keeps_their_order() {
+    let script = "CREATE TABLE l (k INT); INSERT INTO l VALUES (1), (5), (3);";
+    let query = "SELECT k, (SELECT count(*) FROM l WHERE l.k = p.k) FROM (SELECT * FROM l ORDER BY k DESC) p";
+    let firsts: Vec<Datum> = rows(script, query).into_iter().map(|row| row[0].clone()).collect();
+    assert_eq!(firsts, [5, 3, 1].map(Datum::Int));
+}
+
+#[test]
+fn written_sql_adds_no_padding_to_char_columns() {
+    let script =
+        "CREATE TABLE c (short CHAR(3), long CHAR(5), s STRING); INSERT INTO c VALUES ('x', 'x', 'x  ');";
+    for (query, count) in [
+        ("SELECT s FROM c WHERE short IN (SELECT long FROM c)", 0),
+        ("SELECT short FROM c INTERSECT SELECT long FROM c", 0),
+        ("SELECT s FROM c WHERE short LIKE 'x'", 0),
+        ("SELECT s FROM c WHERE short = s AND s <> 'x'", 1),
+        ("SELECT s FROM c WHERE short = long AND short = 'x'", 1),
+    ] {
+        let written = optimized(&Catalog::from_sql(script).unwrap(), query).to_sql();
+        assert_eq!((rows(script, query).len(), rows(script, &written).len()), (count, count), "{written}");
+    }
+}
+
+#[test]
+fn a_generator_that_is_not_supported_is_not_taken_for_a_scalar() {
+    let error =
+        treewright::sql::plan(SCHEMA, "SELECT count(*) FROM (SELECT stack(2, k, v) FROM l)").unwrap_err();
+    assert_eq!(error.message(), "the generator `stack` is not supported");
+}

@@ -117,6 +117,10 @@ impl Block<'_, '_> {
                 let fault = span.fault(format!("the generator `{}` cannot be used here", call.name.text));
                 return Err(fault.help("make it a whole item of the select list, or use LATERAL VIEW"));
             }
+            // Taken for scalar functions, these would give the wrong number of rows.
+            None if matches!(key, "stack" | "json_tuple" | "variant_explode" | "variant_explode_outer") => {
+                return Err(span.fault(format!("the generator `{}` is not supported", call.name.text)));
+            }
             None => Function::builtin(key).unwrap_or_else(|| {
                 self.analyzer.undeclared.entry(call.name.key.clone()).or_insert(call.name.span);
                 Function::undeclared(key)

@@ -106,7 +106,7 @@ impl<'a> Analyzer<'a> {
     pub(crate) fn into_warnings(self) -> impl Iterator<Item = Fault> {
         self.undeclared.into_iter().map(|(name, span)| {
             span.fault(format!(
-                "the function `{name}` is not declared, so its calls are neither moved nor copied"
+                "the function `{name}` is not declared, so it is taken for a scalar one, and its calls are neither moved nor copied"
             ))
             .help("declare it with CREATE FUNCTION")
             .suggest(&name, call::function_names())

@@ -259,9 +259,11 @@ impl Function {
     }
 
     /// What an aggregate with this type of result gives for no rows. Where it is `Unknown`, so is that.
-    pub fn value_on_empty(&self, result: &DataType) -> Value {
-        let datum = self.aggregate(&Group { rows: &[], types: &[], result });
-        Value::new(result.clone(), datum.unwrap_or_default())
+    ///
+    /// `None` if that is not known, as for a function that is undeclared or that the evaluator lacks.
+    pub fn value_on_empty(&self, result: &DataType) -> Option<Value> {
+        let datum = self.aggregate(&Group { rows: &[], types: &[], result }).ok()?;
+        Some(Value::new(result.clone(), datum))
     }
 
     /// Whether a call over a window depends on a frame, which `rank` and `lag` do not.

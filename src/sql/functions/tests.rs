@@ -147,7 +147,8 @@ fn the_manual_lists_every_function() {
 
 #[test]
 fn only_counts_and_collections_have_a_value_for_no_rows() {
-    let on_empty = |name, result| Function::builtin(name).unwrap().value_on_empty(&result).into_datum();
+    let on_empty =
+        |name, result| Function::builtin(name).unwrap().value_on_empty(&result).unwrap().into_datum();
     assert_eq!(on_empty("COUNT", DataType::BigInt), Datum::Int(0));
     assert_eq!(on_empty("collect_set", DataType::array(DataType::Int)), Datum::Array([].into()));
     assert_eq!(on_empty("sum", DataType::BigInt), Datum::Null);

@@ -5,7 +5,8 @@ use crate::runtime::grow;
 use crate::sql::rules::type_of;
 use crate::sql::values::{quote_identifier, quote_string};
 use crate::sql::{
-    Col, Comparison, Expr, ExprKind, Field, Frame, FrameBound, FrameUnits, Function, Plan, Syntax, Value,
+    Col, Comparison, DataType, Expr, ExprKind, Field, Frame, FrameBound, FrameUnits, Function, Plan, Syntax,
+    Value,
 };
 
 /// Receives an expression, and spells the parts that depend on where it stands.
@@ -19,6 +20,11 @@ pub(super) trait Output {
 
     fn literal(&mut self, value: &Value) {
         self.text(&value.to_sql());
+    }
+
+    /// Whether a reader could take this string column for a `CHAR`, and pad what it is compared with.
+    fn may_be_padded(&self, _col: Col) -> bool {
+        false
     }
 
     fn field_name(&mut self, name: &str) {
@@ -127,9 +133,10 @@ pub(super) fn write(out: &mut impl Output, expr: &Expr) {
         ExprKind::Or { operands } => write_joined(out, operands, " OR ", Precedence::And),
         ExprKind::Not { operand } => write_not(out, unwrapped(operand)),
         ExprKind::Compare { op, left, right } => {
-            write_operand(out, left, Precedence::Bitwise);
+            let (left, right) = (compared(out, left), compared(out, right));
+            write_operand(out, &left, Precedence::Bitwise);
             out.text(comparison_symbol(*op));
-            write_operand(out, right, Precedence::Bitwise);
+            write_operand(out, &right, Precedence::Bitwise);
         }
         ExprKind::IsNull { operand } => write_test(out, operand, "", "IS NULL"),
         ExprKind::IsNotNull { operand } => write_test(out, operand, "", "IS NOT NULL"),
@@ -197,6 +204,16 @@ pub(super) fn write(out: &mut impl Output, expr: &Expr) {
     });
 }
 
+/// An operand that is compared as it is. A plan spells out any padding, so a reader must add none.
+fn compared(out: &impl Output, operand: &Expr) -> Expr {
+    match unwrapped(operand).kind() {
+        ExprKind::Column { col, data_type: DataType::String } if out.may_be_padded(*col) => {
+            Expr::Cast(operand.clone(), DataType::String)
+        }
+        _ => operand.clone(),
+    }
+}
+
 fn write_not(out: &mut impl Output, operand: &Expr) {
     match operand.kind() {
         ExprKind::In { .. } | ExprKind::Like { .. } | ExprKind::InSubquery { .. } => {
@@ -222,7 +239,7 @@ fn write_match(out: &mut impl Output, expr: &Expr, not: &str) {
             out.text(if not.is_empty() { "false" } else { "true" })
         }
         ExprKind::In { operand, list } => {
-            write_test(out, operand, not, "IN ");
+            write_test(out, &compared(out, operand), not, "IN ");
             write_enclosed(out, "(", list, ")");
         }
         ExprKind::Like { operand, pattern, escape } => {

@@ -24,7 +24,9 @@ use super::identifier::quoted;
 use crate::Str;
 use crate::runtime::grow;
 use crate::sql::rules::output;
+use crate::sql::table::Length;
 use crate::sql::{Branch, Col, Cte, CteId, Field, Plan, PlanKind};
+use crate::{IdSet, Tree};
 use block::{Shape, Written};
 use names::Names;
 use text::{Text, TextId, Texts};
@@ -41,7 +43,12 @@ impl Plan {
     /// # Ok::<(), treewright::sql::SqlError>(())
     /// ```
     pub fn to_sql(&self) -> String {
-        let mut writer = Writer { labels: Labels::of(self), names: Names::of(self), ..Writer::default() };
+        let mut writer = Writer {
+            labels: Labels::of(self),
+            names: Names::of(self),
+            unpadded: unpadded(self),
+            ..Writer::default()
+        };
         let query = match self.kind() {
             PlanKind::Query { columns, input } => {
                 let names: Vec<Str> = columns.iter().map(|field| field.name.clone()).collect();
@@ -57,8 +64,24 @@ impl Plan {
     }
 }
 
+/// If the plan reads a `CHAR` column, the other columns that it reads. Any computed one may copy that.
+fn unpadded(plan: &Plan) -> Option<IdSet<Col>> {
+    let (mut reads_char, mut others) = (false, Vec::new());
+    plan.for_each(|node: &Plan| {
+        let PlanKind::Scan { table, columns, .. } = node.kind() else { return };
+        for column in columns {
+            match table.columns().get(column.index as usize).and_then(|declared| declared.length) {
+                Some(Length::Exactly(_)) => reads_char = true,
+                _ => others.push(column.col),
+            }
+        }
+    });
+    reads_char.then(|| others.into_iter().collect())
+}
+
 #[derive(Default)]
 struct Writer {
+    unpadded: Option<IdSet<Col>>,
     labels: Labels,
     names: Names,
     texts: Texts,

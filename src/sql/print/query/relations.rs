@@ -72,6 +72,10 @@ impl Writer {
         match rows {
             [] => self.empty(columns),
             [_] if columns.is_empty() => Block::default(),
+            // `VALUES` would take a lone struct for a row of its fields.
+            _ if matches!(columns, [only] if only.data_type.fields().is_some()) => {
+                self.expand(Block::default(), columns, rows)
+            }
             _ if rows.iter().flatten().all(|value| self.is_plain(value)) => self.inline_table(columns, rows),
             // Spark evaluates `VALUES` before the query starts, so it takes nothing else.
             _ => self.expand(Block::default(), columns, rows),

@@ -170,6 +170,10 @@ impl Output for Composer<'_> {
         self.slot(slot);
     }
 
+    fn may_be_padded(&self, col: Col) -> bool {
+        self.writer.unpadded.as_ref().is_some_and(|unpadded| !unpadded.contains(col))
+    }
+
     fn subquery(&mut self, plan: &Plan, head: &[Field]) {
         let query = self.writer.subquery(plan, head);
         self.text.nested(query);

@@ -1,0 +1,125 @@
+//! The functions that `primitives.rules` declares and documents.
+
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
+use datafusion::common::{Column, DFSchema, ScalarValue};
+use datafusion::logical_expr::{LogicalPlan, ScalarUDF};
+use treewright::Str;
+
+use crate::{Node, Schema};
+
+pub(crate) fn function_name(function: &Arc<ScalarUDF>) -> Str {
+    function.name().into()
+}
+
+pub(crate) fn extension_name(node: &Node) -> Option<Str> {
+    let LogicalPlan::Extension(extension) = &*node.0 else { return None };
+    Some(extension.node.name().into())
+}
+
+pub(crate) fn node_schema(node: &Node) -> Schema {
+    Schema(node.0.schema().clone())
+}
+
+pub(crate) fn no_schema() -> Schema {
+    Schema(DFSchema::empty_ref().clone())
+}
+
+pub(crate) fn width(schema: &Schema) -> i64 {
+    schema.0.fields().len() as i64
+}
+
+pub(crate) fn position_of(schema: &Schema, name: &Column) -> Option<i64> {
+    schema.0.maybe_index_of_column(name).map(|position| position as i64)
+}
+
+pub(crate) fn name_at(schema: &Schema, position: i64) -> Option<Column> {
+    let name = Column::from(schema.0.iter().nth(usize::try_from(position).ok()?)?);
+    (position_of(schema, &name) == Some(position)).then_some(name)
+}
+
+pub(crate) fn field_at(schema: &Schema, position: i64) -> Option<FieldRef> {
+    schema.0.fields().get(usize::try_from(position).ok()?).cloned()
+}
+
+pub(crate) fn widens(from: &FieldRef, to: &FieldRef) -> bool {
+    let limits = limits(from.data_type()).zip(limits(to.data_type()));
+    limits.is_some_and(|(from, to)| to.0 <= from.0 && from.1 <= to.1)
+}
+
+pub(crate) fn is_ordered(value: &ScalarValue) -> bool {
+    let ty = value.data_type();
+    let is_instant = matches!(ty, DataType::Date32 | DataType::Date64 | DataType::Timestamp(..));
+    !value.is_null() && (ty.is_integer() || ty.is_decimal() || ty.is_string() || is_instant)
+}
+
+pub(crate) fn compare_values(left: &ScalarValue, right: &ScalarValue) -> Option<i64> {
+    let order = match integer(left).zip(integer(right)) {
+        Some((left, right)) => left.cmp(&right),
+        None if is_ordered(left) && is_ordered(right) && left.data_type() == right.data_type() => {
+            left.partial_cmp(right)?
+        }
+        None => return None,
+    };
+    Some(order as i64)
+}
+
+pub(crate) fn converted(value: &ScalarValue, to: &FieldRef) -> Option<ScalarValue> {
+    if value.data_type() == *to.data_type() {
+        Some(value.clone())
+    } else {
+        scalar(integer(value)?, to.data_type())
+    }
+}
+
+pub(crate) fn field_of(value: &ScalarValue) -> FieldRef {
+    Arc::new(Field::new("", value.data_type(), value.is_null()))
+}
+
+pub(crate) fn extremes(field: &FieldRef) -> Option<(ScalarValue, ScalarValue)> {
+    let (least, greatest) = limits(field.data_type())?;
+    scalar(least, field.data_type()).zip(scalar(greatest, field.data_type()))
+}
+
+pub(crate) fn wrapping_add(left: &ScalarValue, right: &ScalarValue) -> Option<ScalarValue> {
+    wrapping(left, right, |left, right| left + right)
+}
+
+pub(crate) fn wrapping_subtract(left: &ScalarValue, right: &ScalarValue) -> Option<ScalarValue> {
+    wrapping(left, right, |left, right| left - right)
+}
+
+fn wrapping(left: &ScalarValue, right: &ScalarValue, exact: fn(i128, i128) -> i128) -> Option<ScalarValue> {
+    let ty = Some(left.data_type()).filter(|ty| *ty == right.data_type())?;
+    let (least, greatest) = limits(&ty)?;
+    scalar((exact(integer(left)?, integer(right)?) - least).rem_euclid(greatest - least + 1) + least, &ty)
+}
+
+/// Arrow's integer types, each with its Rust type.
+macro_rules! integers {
+    ($($name:ident: $rust:ty),*) => {
+        fn limits(ty: &DataType) -> Option<(i128, i128)> {
+            match ty {
+                $(DataType::$name => Some((<$rust>::MIN.into(), <$rust>::MAX.into())),)*
+                _ => None,
+            }
+        }
+
+        fn integer(value: &ScalarValue) -> Option<i128> {
+            match value {
+                $(ScalarValue::$name(number) => number.map(i128::from),)*
+                _ => None,
+            }
+        }
+
+        fn scalar(number: i128, ty: &DataType) -> Option<ScalarValue> {
+            match ty {
+                $(DataType::$name => <$rust>::try_from(number).ok().map(ScalarValue::from),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+integers!(Int8: i8, Int16: i16, Int32: i32, Int64: i64, UInt8: u8, UInt16: u16, UInt32: u32, UInt64: u64);

@@ -1,0 +1,109 @@
+//! What the pack adds to a plan, and what it must not.
+
+use datafusion::arrow::datatypes::{DataType, Field, Schema};
+use datafusion::logical_expr::builder::table_scan_with_filters;
+use datafusion::logical_expr::{JoinType, col, lit};
+use datafusion::optimizer::{OptimizerContext, OptimizerRule};
+use treewright_datafusion::Optimizer;
+
+use super::session;
+
+const FEW: &str = "(SELECT * FROM t0 WHERE a < 3) l";
+
+#[tokio::test]
+async fn inferred_filters() {
+    let context = session(Some(&Optimizer::inference())).await;
+    let mut report = String::new();
+    for from in [
+        "t0 WHERE a < b AND b <= 10".to_owned(),
+        "t0 WHERE a < b AND b < a AND a < 5".to_owned(),
+        "t0 WHERE a + 1 > 2".to_owned(),
+        "t0 WHERE a - 1 > 2".to_owned(),
+        format!("{FEW} LEFT JOIN t1 r ON l.a = r.a"),
+        format!("{FEW} JOIN t1 r ON l.a = r.i"),
+        format!("{FEW} JOIN t1 r ON l.a >= r.a"),
+        format!("{FEW} JOIN t1 r ON l.a IS NOT DISTINCT FROM r.a"),
+        "(SELECT * FROM t0 WHERE a BETWEEN 1 AND 9000000000) l JOIN t1 r ON l.a = r.i".to_owned(),
+        "(SELECT * FROM t0 WHERE s IN ('a', 'b', 'c', 'd')) l JOIN t1 r ON l.s = r.s".to_owned(),
+        "(SELECT a FROM t0 WHERE a < 0 UNION ALL SELECT a FROM t1 WHERE a > 3) l JOIN t2 r ON l.a = r.a"
+            .to_owned(),
+        format!("t2 WHERE b > (SELECT max(r.b) FROM {FEW} JOIN t1 r ON l.a = r.a)"),
+    ] {
+        let plan =
+            context.sql(&format!("SELECT 1 FROM {from}")).await.unwrap().into_optimized_plan().unwrap();
+        report += &format!("{from}\n");
+        for line in plan.to_string().lines().filter(|line| line.trim().starts_with("Filter: ")) {
+            report += &format!("    {}\n", line.trim());
+        }
+    }
+    insta::assert_snapshot!(report);
+}
+
+#[tokio::test]
+async fn no_rule_fires_where_a_filter_would_be_wrong_costly_or_implied() {
+    let (stock, optimizer) = (session(None).await, Optimizer::inference());
+    // Tracing draws names for subqueries from its session.
+    let (ours, traced) = (session(Some(&optimizer)).await, session(None).await);
+    for from in [
+        format!("{FEW} RIGHT JOIN t1 r ON l.a = r.a"),
+        format!("{FEW} FULL JOIN t1 r ON l.a = r.a"),
+        format!("{FEW} JOIN t1 r ON l.a <= r.a"),
+        format!("{FEW} JOIN (SELECT * FROM t1 WHERE a < 3) r ON l.a = r.a"),
+        format!("{FEW} JOIN (SELECT 1 / a k FROM t1 WHERE a <> 0) r ON l.a = r.k"),
+        format!("{FEW} JOIN (SELECT * FROM t1 LIMIT 2) r ON l.a = r.a"),
+        format!("{FEW} JOIN t1 r ON l.a = CAST(r.f AS BIGINT)"),
+        format!("{FEW} WHERE a NOT IN (SELECT a FROM t1)"),
+        "(SELECT * FROM t0 WHERE f >= 0e0) l JOIN t1 r ON l.f = r.f".to_owned(),
+        "(SELECT * FROM t0 WHERE md5(s) < 'f') l JOIN t1 r ON l.s = r.s".to_owned(),
+        format!("(SELECT a FROM {FEW} GROUP BY ROLLUP (a)) g JOIN t1 r ON g.a IS NOT DISTINCT FROM r.a"),
+        "t0 WHERE f + 1 > 2".to_owned(),
+    ] {
+        let sql = format!("SELECT 1 FROM {from}");
+        let (before, after) = (stock.sql(&sql).await.unwrap(), ours.sql(&sql).await.unwrap());
+        assert!(optimizer.trace(&traced.sql(&sql).await.unwrap()).unwrap().is_empty(), "{sql}");
+        let [before, after] = [before, after].map(|query| query.into_optimized_plan().unwrap());
+        assert_eq!(before.display_indent_schema().to_string(), after.display_indent_schema().to_string());
+    }
+}
+
+#[test]
+fn a_filter_that_a_provider_has_taken_is_a_fact() {
+    let schema = Schema::new(vec![Field::new("k", DataType::Int32, true)]);
+    let scan = |name, filters| table_scan_with_filters(Some(name), &schema, None, filters).unwrap();
+    let right = scan("r", Vec::new()).build().unwrap();
+    let join =
+        scan("l", vec![col("l.k").lt(lit(3))]).join(right, JoinType::Inner, (vec!["l.k"], vec!["r.k"]), None);
+    let plan =
+        Optimizer::inference().rewrite(join.unwrap().build().unwrap(), &OptimizerContext::new()).unwrap();
+    assert!(plan.data.to_string().contains("Filter: r.k < Int32(3)"), "{}", plan.data);
+}
+
+#[tokio::test]
+async fn rules_switch_by_name_and_explain_themselves() {
+    let (context, optimizer) = (session(None).await, Optimizer::inference());
+    let query = context.sql(&format!("SELECT * FROM {FEW} LEFT JOIN t1 r ON l.a = r.a")).await.unwrap();
+    let [firing] = &optimizer.trace(&query).unwrap()[..] else { panic!("one rule should fire") };
+    assert_eq!(firing.rule, "infer_for_join");
+    let has_filter = [&firing.before, &firing.after].map(|plan| plan.to_string().contains("r.a < Int64(3)"));
+    assert_eq!(has_filter, [false, true]);
+
+    assert!(optimizer.clone().without("infer_for_join").unwrap().trace(&query).unwrap().is_empty());
+    let error = optimizer.clone().without("infer").unwrap_err().to_string();
+    assert!(error.contains("no rule `infer`; the rules are `move_constant`, "), "{error}");
+
+    let query = context.sql(&format!("SELECT * FROM {FEW} FULL JOIN t1 r ON l.a = r.a")).await.unwrap();
+    let reports = optimizer.why_not(&treewright_datafusion::rules::PACK, "infer_for_join", &query).unwrap();
+    assert!(reports[0].contains("for_left != None") && reports[0].contains("kind = Full"), "{}", reports[0]);
+}
+
+#[tokio::test]
+async fn installing_again_replaces_the_rules_before_pushdown() {
+    let names = |context: &datafusion::prelude::SessionContext| -> Vec<String> {
+        context.state().optimizers().iter().map(|rule| rule.name().to_owned()).collect()
+    };
+    let (mut expected, context) = (names(&session(None).await), session(Some(&Optimizer::new())).await);
+    Optimizer::inference().install(&context);
+    expected
+        .insert(expected.iter().position(|name| name == "push_down_filter").unwrap(), "treewright".into());
+    assert_eq!(names(&context), expected);
+}

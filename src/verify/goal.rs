@@ -200,7 +200,16 @@ impl Goals {
     }
 
     pub fn any(&self, rng: &mut Rng) -> Goal<'_> {
-        let sketches = &self.sketches[rng.usize(..self.sketches.len())];
+        self.goal(&self.sketches[rng.usize(..self.sketches.len())])
+    }
+
+    /// One for each combination of arm, or-alternatives and operand order.
+    pub fn distinct(&self) -> Vec<Goal<'_>> {
+        let distinct: IndexSet<&Vec<Sketch>> = self.sketches.iter().collect();
+        distinct.into_iter().map(|sketches| self.goal(sketches)).collect()
+    }
+
+    fn goal<'g>(&'g self, sketches: &'g [Sketch]) -> Goal<'g> {
         Goal { purpose: self.purpose, tree: &self.tree, sketches, clues: &self.clues }
     }
 }

@@ -24,7 +24,9 @@ pub(super) fn of(pack: &LoadedPack, target: Target) -> Vec<Guard> {
     let mut conditions: Vec<&Expr> = tests(target.clauses(pack)).collect();
     for expr in target.exprs(pack).into_iter().flat_map(Expr::descendants) {
         match &expr.kind {
-            ExprKind::Partition(_, _, condition) => conditions.push(condition),
+            ExprKind::Partition(_, _, condition) if !matches!(condition.kind, ExprKind::Bool(_)) => {
+                conditions.push(condition)
+            }
             // These choose between results, and keep no rule from firing.
             ExprKind::If(..) | ExprKind::Gather(Gather::All, ..) => {}
             _ => conditions.extend(tests(own_clauses(expr))),

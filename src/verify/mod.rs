@@ -79,7 +79,7 @@ pub struct Verifier<'a, D> {
 }
 
 /// How many firing cases a rule gets unless [`Verifier::cases`] says otherwise.
-pub const DEFAULT_CASES: usize = 4000;
+pub const DEFAULT_CASES: usize = 5000;
 
 impl<'a, D: Domain> Verifier<'a, D> {
     /// A verifier of all that the loaded file defines.

@@ -16,6 +16,9 @@ use crate::{Fault, LoadedPack};
 /// How many cases may be built for each one that is to fire.
 const ATTEMPTS_PER_CASE: usize = 25;
 
+/// The same, while each way to match the pattern gets its share.
+const ATTEMPTS_PER_SHARED_CASE: usize = 12;
+
 /// How many may be built however few are to fire, since the first firing is the hardest to find.
 const LEAST_ATTEMPTS: usize = 50_000;
 
@@ -50,6 +53,7 @@ pub(super) fn run<D: Domain>(
             search.offer(case);
         }
     }
+    search.cover(&goals, cases);
     search.explore(&goals, cases);
     let (verdict, caveats) = match search.failure.take() {
         Some(failure) => {
@@ -84,11 +88,31 @@ struct Failure<D: Domain> {
 }
 
 impl<D: Domain> Search<'_, D> {
+    /// Gives each way to match the pattern an equal share of half the cases, so that a way that fires
+    /// easily does not crowd out the others.
+    fn cover(&mut self, goals: &Goals, cases: usize) {
+        let goals = goals.distinct();
+        let share = (cases / 2).div_ceil(goals.len());
+        for goal in &goals {
+            let enough = self.tested + share;
+            for _ in 0..share.saturating_mul(ATTEMPTS_PER_SHARED_CASE) {
+                if self.tested >= enough || self.is_done(cases) {
+                    break;
+                }
+                self.domain.generate(goal, &mut self.rng).map(|case| self.offer(case));
+            }
+        }
+    }
+
+    fn is_done(&self, cases: usize) -> bool {
+        let refuted = self.failure.as_ref().is_some_and(|failure| failure.flaw.reproducible);
+        refuted || self.tested >= cases || self.faults >= FAULTS_IN_A_ROW
+    }
+
     fn explore(&mut self, goals: &Goals, cases: usize) {
         let (mut built, mut built_and_tested) = (0, 0);
         for _ in 0..cases.saturating_mul(ATTEMPTS_PER_CASE).max(LEAST_ATTEMPTS) {
-            let settled = self.failure.as_ref().is_some_and(|failure| failure.flaw.reproducible);
-            if settled || self.tested >= cases || self.faults >= FAULTS_IN_A_ROW {
+            if self.is_done(cases) {
                 break;
             }
             let goal = goals.any(&mut self.rng);

@@ -9,7 +9,7 @@ use super::Rng;
 use crate::runtime::grow;
 
 /// One way to match a pattern: a value with holes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Sketch {
     /// Any value.

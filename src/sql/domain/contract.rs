@@ -194,6 +194,10 @@ fn breach_of(before: &Plan, after: &Plan) -> Option<String> {
     if !matches!(after.kind(), PlanKind::Query { .. }) || !head(before).eq(head(after)) {
         return Some("the names or types of the result differ".to_owned());
     }
+    let is_past_int = |operator: &Plan| matches!(operator.kind(), PlanKind::Limit { count, .. } | PlanKind::Offset { count, .. } if *count > i32::MAX.into());
+    if nodes(after).into_iter().any(is_past_int) {
+        return Some("a limit or an offset no longer fits an INT".to_owned());
+    }
     moved_call(before, after)
         .map(|call| format!("`{}` is moved, and draws for other rows", Labels::of(before).expr(call)))
 }

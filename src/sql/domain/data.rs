@@ -91,7 +91,9 @@ impl Pools {
             return pick(pool, rng);
         }
         let mut pool: Vec<Datum> = (0..self.variety).map(|_| self.value(&column.data_type, rng)).collect();
-        if column.data_type.is_floating() && chance(30, rng) {
+        let asks_for_sign =
+            || self.sources.iter().any(|source| matches!(source.as_str(), Some("0.0" | "-0.0")));
+        if column.data_type.is_floating() && chance(if asks_for_sign() { 75 } else { 25 }, rng) {
             pool.splice(..pool.len().min(2), [0.0, -0.0].map(Datum::Float));
         }
         self.by_type.push((column.data_type.clone(), pool));

@@ -101,9 +101,9 @@ fn is_sayable_operator(plan: &Plan) -> bool {
 
 fn is_sayable_expr(expr: &Expr) -> bool {
     match expr.kind() {
-        ExprKind::Compare { left: operand, .. } => type_of(operand).is_orderable(),
-        ExprKind::In { operand, list } => type_of(operand).is_orderable() && !list.is_empty(),
-        ExprKind::Case { branches, .. } => !branches.is_empty(),
+        ExprKind::Compare { left: operand, .. } | ExprKind::In { operand, .. } => {
+            type_of(operand).is_orderable()
+        }
         ExprKind::AggregateCall { args, distinct: true, .. }
             if !args.iter().all(|arg| type_of(arg).is_orderable()) =>
         {

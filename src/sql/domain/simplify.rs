@@ -152,6 +152,13 @@ pub(super) fn exprs(expr: &Expr) -> Vec<Expr> {
         ExprKind::In { list },
         ExprKind::Case { branches },
     );
+    // No query has a list with nothing in it.
+    steps.retain(|step| match step.kind() {
+        ExprKind::And { operands } | ExprKind::Or { operands } => operands.len() > 1,
+        ExprKind::In { list, .. } => !list.is_empty(),
+        ExprKind::Case { branches, .. } => !branches.is_empty(),
+        _ => true,
+    });
     let constants = match data_type {
         DataType::Boolean => vec![Value::from(true), Value::from(false)],
         _ => [0, 1].into_iter().filter_map(|number| cast(&number.into(), data_type)).collect(),

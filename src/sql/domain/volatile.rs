@@ -1,70 +1,81 @@
 //! Finds a nondeterministic call that a rewrite has moved, so that it draws for other rows than before.
 
-use std::mem::{Discriminant, discriminant};
+use std::mem::discriminant;
 
 use super::shape::{conditions, subquery_plan};
 use crate::Tree;
 use crate::sql::rules::{deterministic, outer_columns, repeatable};
 use crate::sql::{Expr, ExprKind, JoinKind, Plan, PlanKind};
-use crate::verify::nodes;
 
 /// Where a call is evaluated.
 struct Site<'p> {
     call: &'p Expr,
+    occurrence: i64,
     host: &'p Plan,
-    /// Whether it runs again for each row of an enclosing query.
-    correlated: bool,
+    /// The operators above the host, those of enclosing queries included.
+    ancestors: Vec<&'p Plan>,
+    /// For each subquery around it, whether that runs again for each row.
+    correlated: Vec<bool>,
 }
 
 /// A call that an operator has crossed, or that has entered or left a correlated subquery.
 pub(super) fn moved_call<'p>(before: &'p Plan, after: &Plan) -> Option<&'p Expr> {
     let (mut old, mut new) = (Vec::new(), Vec::new());
-    collect_sites(before, false, &mut old);
-    collect_sites(after, false, &mut new);
-    let occurrence = |site: &Site<'_>| match site.call.kind() {
-        ExprKind::Volatile { occurrence, .. } => Some(*occurrence),
-        _ => None,
-    };
-    let has_moved = |old: &&Site<'_>| {
-        let Some(new) = new.iter().find(|new| occurrence(new) == occurrence(old)) else { return false };
-        // Which rows come through matters to a condition. To a value, only how many copies each has.
-        let filters =
-            [*old, new].iter().any(|site| conditions(site.host).iter().any(|cond| !deterministic(cond)));
-        let count = |operators: Vec<&Plan>, kind: Discriminant<PlanKind>| {
-            operators
-                .into_iter()
-                .filter(|one| discriminant(one.kind()) == kind && reshapes(one, filters))
-                .count()
-        };
-        let crossed = |kind| {
-            count(nodes(before), kind) == count(nodes(after), kind)
-                && count(feeders(old), kind) != count(feeders(new), kind)
-        };
-        let into_pairs = matches!(new.host.kind(), PlanKind::Join { .. })
-            && !reshapes(new.host, filters)
-            && !matches!(old.host.kind(), PlanKind::Join { .. });
-        old.correlated != new.correlated
-            || into_pairs
-            || nodes::<Plan>(before).into_iter().any(|operator| crossed(discriminant(operator.kind())))
-    };
-    old.iter().find(has_moved).map(|site| site.call)
+    collect_sites(before, &[], &[], &mut old);
+    collect_sites(after, &[], &[], &mut new);
+    let moved =
+        old.iter().find(|old| new.iter().any(|new| new.occurrence == old.occurrence && has_moved(old, new)));
+    moved.map(|site| site.call)
 }
 
-fn collect_sites<'p>(host: &'p Plan, correlated: bool, sites: &mut Vec<Site<'p>>) {
+fn has_moved(old: &Site<'_>, new: &Site<'_>) -> bool {
+    // Below a limit or a window, a condition changes what they see. A value does not.
+    let filters = [old, new].iter().any(|site| conditions(site.host).iter().any(|cond| !deterministic(cond)));
+    let (old_feeders, new_feeders) = (feeders(old), feeders(new));
+    let crossed = |operator: &&Plan| {
+        let alike = |other: &&&Plan| {
+            discriminant(other.kind()) == discriminant(operator.kind()) && reshapes(other, filters)
+        };
+        let change = |old: &[&Plan], new: &[&Plan]| {
+            new.iter().filter(alike).count().cmp(&old.iter().filter(alike).count())
+        };
+        let below = change(&old_feeders, &new_feeders);
+        below.is_ne() && below == change(&old.ancestors, &new.ancestors).reverse()
+    };
+    let is_join = |site: &Site<'_>| matches!(site.host.kind(), PlanKind::Join { .. });
+    let into_pairs = tests_only(new.host) && !is_join(old);
+    let changes_query = old.correlated.len() != new.correlated.len()
+        && old.correlated.contains(&true) != new.correlated.contains(&true);
+    changes_query || into_pairs || old_feeders.iter().chain(&new_feeders).any(crossed)
+}
+
+fn collect_sites<'p>(host: &'p Plan, ancestors: &[&'p Plan], correlated: &[bool], sites: &mut Vec<Site<'p>>) {
     if *repeatable(host) {
         return;
     }
+    let with_host = [ancestors, &[host]].concat();
     let mut pending: Vec<&Expr> = host.children();
-    while let Some(expr) = pending.pop() {
-        if let ExprKind::Volatile { .. } = expr.kind() {
-            sites.push(Site { call: expr, host, correlated });
+    while let Some(call) = pending.pop() {
+        if let ExprKind::Volatile { occurrence, .. } = *call.kind() {
+            sites.push(Site {
+                call,
+                occurrence,
+                host,
+                ancestors: ancestors.to_vec(),
+                correlated: correlated.to_vec(),
+            });
         }
-        if let Some(inner) = subquery_plan(expr) {
-            collect_sites(inner, correlated || !outer_columns(inner).is_empty(), sites);
+        if let Some(inner) = subquery_plan(call) {
+            collect_sites(
+                inner,
+                &with_host,
+                &[correlated, &[!outer_columns(inner).is_empty()]].concat(),
+                sites,
+            );
         }
-        pending.extend(expr.children::<Expr>());
+        pending.extend(call.children::<Expr>());
     }
-    host.children().into_iter().for_each(|input| collect_sites(input, correlated, sites));
+    host.children().into_iter().for_each(|input| collect_sites(input, &with_host, correlated, sites));
 }
 
 /// The operators that make the rows for which a call draws. A join's condition draws for its pairs.
@@ -73,16 +84,24 @@ fn feeders<'p>(site: &Site<'p>) -> Vec<&'p Plan> {
     let mut pending: Vec<&Plan> = site.host.children();
     while let Some(operator) = pending.pop() {
         found.push(operator);
-        let tests_only = matches!(operator.kind(), PlanKind::Join { .. }) && !reshapes(operator, false);
-        pending.extend(operator.children::<Plan>().into_iter().take(if tests_only { 1 } else { usize::MAX }));
+
+        pending.extend(operator.children::<Plan>().into_iter().take(if tests_only(operator) {
+            1
+        } else {
+            usize::MAX
+        }));
     }
     found
+}
+
+fn tests_only(operator: &Plan) -> bool {
+    matches!(operator.kind(), PlanKind::Join { kind: JoinKind::LeftSemi | JoinKind::LeftAnti, .. })
 }
 
 /// Whether it matters on which side of this operator a call draws.
 fn reshapes(operator: &Plan, for_condition: bool) -> bool {
     match operator.kind() {
-        PlanKind::Join { kind, .. } => !matches!(kind, JoinKind::LeftSemi | JoinKind::LeftAnti),
+        PlanKind::Filter { .. } | PlanKind::Join { .. } => true,
         PlanKind::Aggregate { .. }
         | PlanKind::Distinct { .. }
         | PlanKind::Expand { .. }

@@ -46,7 +46,14 @@ impl Builder<'_> {
             {
                 return Some(raising);
             }
-            true if self.chance(12) && self.theme.main.is_floating() => return Some(self.sign_predicate()),
+            true if self.chance(self.theme.rates.sign) && self.theme.main.is_floating() => {
+                return Some(self.sign_predicate());
+            }
+            true if depth > 0 && self.chance(5) => {
+                let conjunction = || Sketch::variant("And", []);
+                let cases = Sketch::List(vec![conjunction(), conjunction(), Sketch::Run]);
+                return self.near(&Sketch::variant("Or", [cases]), data_type, 0);
+            }
             true => self.predicate_form(depth),
             false if depth == 0 || self.chance(45) => return Some(self.leaf(data_type)),
             false => self.value_form(data_type),
@@ -254,7 +261,9 @@ impl Builder<'_> {
     /// A literal for an argument that is a position, a count or an option.
     pub(super) fn small_constant(&mut self, data_type: &DataType) -> Expr {
         let small = cast(&self.rng.i32(0..3).into(), data_type).filter(|_| data_type.is_numeric());
-        Expr::Literal(small.unwrap_or_else(|| sample(data_type, self.rng)))
+        let named =
+            self.rng.choice(self.clues.texts()).filter(|_| *data_type == DataType::String && self.rng.bool());
+        Expr::Literal(small.or(named.map(Value::from)).unwrap_or_else(|| sample(data_type, self.rng)))
     }
 }
 

@@ -32,6 +32,8 @@ pub(super) struct Rates {
     pub twin: u8,
     /// A predicate that raises an error on some rows.
     pub raising: u8,
+    /// A predicate that tells -0.0 from 0.0.
+    pub sign: u8,
     pub volatile: u8,
     pub subquery: u8,
     pub sorted: u8,
@@ -45,7 +47,12 @@ impl Theme {
             goal.sketches.iter().any(|sketch| names.iter().any(|name| sketch.mentions(name)))
         };
         let functions: Vec<Usages> = clues.texts().filter_map(signatures::named).collect();
-        let main = suggested_type(goal, &functions, rng).unwrap_or_else(|| any_type(rng));
+        let about_zeros = chance(8, rng);
+        let main = if about_zeros {
+            DataType::Double
+        } else {
+            suggested_type(goal, &functions, rng).unwrap_or_else(|| any_type(rng))
+        };
         let second = if chance(35, rng) { DataType::Int } else { any_type(rng) };
         // Neither nondeterministic calls nor subqueries ever enter a fact.
         let are_facts = goal.purpose.is_for_law();
@@ -58,7 +65,8 @@ impl Theme {
             echo: 5 + sometimes(40, 30),
             twin: sometimes(if shown(&["Except", "Intersect", "Union"]) { 45 } else { 10 }, 90),
             raising: sometimes(25, 35),
-            volatile: sometimes(if are_facts { 0 } else { 10 }, 25),
+            sign: if about_zeros { 50 } else { 8 },
+            volatile: sometimes(if are_facts { 0 } else { 12 }, 25),
             subquery: sometimes(
                 if are_facts {
                     0

@@ -18,7 +18,7 @@ pub struct Guard {
 }
 
 pub(super) fn of(pack: &LoadedPack, target: Target) -> Vec<Guard> {
-    fn tests<'p>(clauses: Vec<&'p Clause>) -> impl Iterator<Item = &'p Expr> {
+    fn tests(clauses: Vec<&Clause>) -> impl Iterator<Item = &Expr> {
         clauses.into_iter().filter(|clause| matches!(clause.kind, ClauseKind::If)).map(|clause| &clause.value)
     }
     let mut conditions: Vec<&Expr> = tests(target.clauses(pack)).collect();

@@ -31,6 +31,8 @@ pub(super) fn moved_call<'p>(before: &'p Plan, after: &Plan) -> Option<&'p Expr>
 fn has_moved(old: &Site<'_>, new: &Site<'_>) -> bool {
     // Below a limit or a window, a condition changes what they see. A value does not.
     let filters = [old, new].iter().any(|site| conditions(site.host).iter().any(|cond| !deterministic(cond)));
+    // A random order of some rows is the same whether the others go before or after it.
+    let shuffles = [old, new].iter().all(|site| matches!(site.host.kind(), PlanKind::Sort { .. }));
     let (old_feeders, new_feeders) = (feeders(old), feeders(new));
     let crossed = |operator: &&Plan| {
         let alike = |other: &&&Plan| {
@@ -46,7 +48,8 @@ fn has_moved(old: &Site<'_>, new: &Site<'_>) -> bool {
     let into_pairs = tests_only(new.host) && !is_join(old);
     let changes_query = old.correlated.len() != new.correlated.len()
         && old.correlated.contains(&true) != new.correlated.contains(&true);
-    changes_query || into_pairs || old_feeders.iter().chain(&new_feeders).any(crossed)
+    let matters = |operator: &&&Plan| !(shuffles && matches!(operator.kind(), PlanKind::Filter { .. }));
+    changes_query || into_pairs || old_feeders.iter().chain(&new_feeders).filter(matters).any(crossed)
 }
 
 fn collect_sites<'p>(host: &'p Plan, ancestors: &[&'p Plan], correlated: &[bool], sites: &mut Vec<Site<'p>>) {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value as Json, json};
 
-use super::rules::Packs;
+use super::rules::{Packs, report_errors};
 use super::{Console, Report};
 use crate::LoadedPack;
 use crate::sql::{self, Plan, Queries};
@@ -83,7 +83,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
 }
 
 fn usable(loaded: Result<LoadedPack, crate::LoadError>, problems: &mut Report) -> Option<LoadedPack> {
-    let pack = loaded.map_err(|error| problems.error(error)).ok()?;
+    let pack = loaded.map_err(|error| report_errors(&error, problems)).ok()?;
     if pack.tree_of::<Plan>().is_none() {
         problems.error(format_args!(
             "{pack:?} is not about SQL plans. To verify another tree, give its evaluation function to \

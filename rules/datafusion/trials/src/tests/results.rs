@@ -96,6 +96,23 @@ async fn a_moved_constant_wraps_as_the_sum_does() {
     }
 }
 
+#[tokio::test]
+async fn a_padded_column_is_still_sorted() {
+    let (stock, ours) = (session(None).await, session(Some(&Optimizer::inference())).await);
+    let sql = |filter| {
+        let from = format!("t0 l LEFT JOIN (SELECT * FROM t2 WHERE {filter}) r ON l.a >= r.a");
+        format!("SELECT r.a, l.b FROM {from} ORDER BY 1, 2 LIMIT 5")
+    };
+    let expected = answer(&stock, &sql("a - 1 = 1")).await.unwrap();
+    assert_eq!(answer(&ours, &sql("a - 1 = 1")).await.unwrap(), expected);
+    assert_eq!(
+        answer(&ours, &sql("a = b AND b - 1 = 1")).await.ok(),
+        answer(&stock, &sql("a = b AND b - 1 = 1")).await.ok()
+    );
+    // Once DataFusion gets this right, the pack can write equalities.
+    assert_ne!(answer(&stock, &sql("a = 2")).await.unwrap(), expected);
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn ballista_runs_the_inferred_filter() {
     crate::cluster::demonstrate().await.unwrap();

@@ -1,7 +1,7 @@
 //! The whole standard pipeline: what reaches the scans, and the results that must survive it.
 
-use treewright::sql::{Catalog, Datum, Evaluator, Optimizer, Plan, PlanKind, rules};
-use treewright::{Batch, Executor, Rule, Stop};
+use treewright::Stop;
+use treewright::sql::{Catalog, Datum, Evaluator, Optimizer, Plan};
 
 const SCHEMA: &str = "
     CREATE TABLE l (k INT, v INT);
@@ -68,6 +68,7 @@ fn bounds_cross_inequalities_casts_and_sums() {
 
 #[test]
 fn ranges_are_narrowed_and_a_contradiction_reads_nothing() {
+    assert_scans("SELECT * FROM l WHERE k IS NOT NULL OR k = 1", &["l: (k IS NOT NULL OR k = 1)"]);
     assert_scans("SELECT * FROM l WHERE k < 10 AND k < 5", &["l: k < 5"]);
     assert_scans("SELECT * FROM l WHERE k IN (1, 2, 3) AND k IN (2, 3, 4)", &["l: k IN (2, 3)"]);
     assert_scans("SELECT * FROM l JOIN r USING (k) WHERE l.k < 3 AND r.k > 5", &[]);
@@ -154,6 +155,9 @@ fn inference_that_runs_out_says_so_and_keeps_every_condition() {
 #[test]
 #[cfg(debug_assertions)]
 fn a_debug_build_names_the_rule_that_breaks_a_plan() {
+    use treewright::sql::{PlanKind, rules};
+    use treewright::{Batch, Executor, Rule};
+
     let forget_right = Rule::new("forget_right", |plan: &Plan| match plan.kind() {
         PlanKind::Join { left, .. } => Some(left.clone()),
         _ => None,

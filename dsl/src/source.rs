@@ -25,8 +25,10 @@ impl File {
     /// A file with this content.
     pub fn new(path: impl Into<String>, text: &str) -> Arc<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        // Where a carriage return alone ends each line, the first comment would swallow the file.
+        let text = if text.contains('\n') { text.to_owned() } else { text.replace('\r', "\n") };
         let newlines = text.match_indices('\n').map(|(at, _)| at).collect();
-        Arc::new(Self { path: path.into(), text: text.to_owned(), newlines })
+        Arc::new(Self { path: path.into(), text, newlines })
     }
 
     /// The line of a position, counted from 1.
@@ -168,4 +170,13 @@ pub struct Unit {
     pub is_interface: bool,
     /// The packs whose `pub` items it sees, each under its Rust path.
     pub imports: Vec<(String, Arc<Unit>)>,
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_carriage_return_alone_ends_a_comment() {
+        let source = super::Source::from_text("old.rules", "// ids\rid A\rid B\r").unwrap();
+        assert_eq!(source.items().count(), 2);
+    }
 }

@@ -91,6 +91,14 @@ fn facts_cross_groups_windows_unions_and_subqueries() {
 }
 
 #[test]
+fn a_condition_that_is_inferred_again_keeps_its_place() {
+    assert_scans(
+        "SELECT * FROM l JOIN r ON v = if(w > 1, w, 1) WHERE v > 2",
+        &["l: v > 2", "r: w > 1, w > 2"],
+    );
+}
+
+#[test]
 fn a_second_round_reaches_the_padded_side() {
     assert_scans(
         "SELECT * FROM l LEFT JOIN r ON l.k = r.k JOIN l AS m ON m.k = l.k WHERE m.k < 2",

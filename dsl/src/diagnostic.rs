@@ -62,8 +62,14 @@ impl fmt::Display for Diagnostics {
 impl std::error::Error for Diagnostics {}
 
 /// An error with its file, line and column, and the source line underlined.
-pub fn snippet(path: &str, text: &str, range: Range<usize>, message: &str, help: Option<&str>) -> String {
-    let line = text[..text.floor_char_boundary(range.start)].matches('\n').count() + 1;
+pub fn snippet(
+    path: &str,
+    text: &str,
+    line: usize,
+    range: Range<usize>,
+    message: &str,
+    help: Option<&str>,
+) -> String {
     Place { path, text, range }.render(Level::ERROR, line, message, help)
 }
 

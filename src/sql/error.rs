@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::sql::limits::MAX_SCRIPT_BYTES;
 
@@ -85,15 +85,19 @@ impl Fault {
 pub(crate) struct Source {
     pub(crate) path: String,
     pub(crate) text: String,
+    /// The offsets of the line ends, found at the first error.
+    newlines: OnceLock<Vec<usize>>,
 }
 
 impl Source {
-    /// The script without a byte-order mark or CRLF. One that is too large is empty, and comes with a fault.
+    /// The script without a byte-order mark, and with `\n` for line ends. One that is too large is empty, and comes with a fault.
     pub(crate) fn within_limit(path: &str, text: &str) -> (Arc<Source>, Option<Fault>) {
         let oversize = (text.len() > MAX_SCRIPT_BYTES)
             .then(|| Span::default().past_limit(&format!("bytes in {path}"), MAX_SCRIPT_BYTES));
         let text = if oversize.is_some() { "" } else { text.trim_start_matches('\u{feff}') };
-        (Arc::new(Source { path: path.to_owned(), text: text.replace("\r\n", "\n") }), oversize)
+        let text = text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n");
+        let source = Source { path: path.to_owned(), text, newlines: OnceLock::new() };
+        (Arc::new(source), oversize)
     }
 }
 
@@ -124,7 +128,9 @@ impl SqlError {
 
     /// The line, counted from 1.
     pub fn line(&self) -> usize {
-        self.text_before().matches('\n').count() + 1
+        let Source { text, newlines, .. } = &*self.source;
+        let newlines = newlines.get_or_init(|| text.match_indices('\n').map(|(at, _)| at).collect());
+        newlines.partition_point(|newline| *newline < self.complaint.span.range().start) + 1
     }
 
     /// The column in characters, counted from 1.
@@ -139,13 +145,13 @@ impl SqlError {
 
 impl fmt::Display for SqlError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Source { path, text } = &*self.source;
+        let Source { path, text, .. } = &*self.source;
         if text.is_empty() {
             f.write_str(self.message())?;
             return self.help().map_or(Ok(()), |help| write!(f, "; {help}"));
         }
         let range = self.complaint.span.range();
-        let snippet = treewright_dsl::snippet(path, text, range, self.message(), self.help());
+        let snippet = treewright_dsl::snippet(path, text, self.line(), range, self.message(), self.help());
         // Whoever prints it says whether it is an error or a warning.
         f.write_str(snippet.strip_prefix("error: ").unwrap_or(&snippet).trim_end())
     }

@@ -9,8 +9,11 @@ pub const MAX_NESTING: usize = 2_000;
 /// The operators and keywords in one statement. This bounds a chain of `AND`, `OR` or `UNION`.
 pub const MAX_OPERATORS: usize = 2_000_000;
 
+/// The queries in one statement: each `SELECT`, `VALUES` and `TABLE`.
+pub const MAX_QUERIES: usize = 250_000;
+
 /// The depth of a plan with its expressions, once views and common table expressions are expanded.
-pub const MAX_PLAN_DEPTH: usize = 20_000;
+pub const MAX_PLAN_DEPTH: usize = 25_000;
 
 /// The table reads of a query, with views and common table expressions counted at each use.
 pub const MAX_TABLE_READS: usize = 100_000;
@@ -25,7 +28,7 @@ pub const MAX_EXPRESSION_NODES: usize = 10_000_000;
 pub const MAX_GROUPING_SETS: usize = 4_096;
 
 /// The levels of `ARRAY`, `MAP` and `STRUCT` in a type.
-pub const MAX_TYPE_NESTING: usize = 100;
+pub const MAX_TYPE_NESTING: usize = 1_000;
 
 /// The columns of one select list once `*` is expanded.
 pub const MAX_WIDTH: usize = 200_000;

@@ -82,7 +82,7 @@ impl Script {
                     rows.extend(inserted);
                 }
             }
-            Statement::CreateDatabase => {}
+            Statement::NoEffect => {}
             Statement::Drop { name, if_exists } => {
                 if !catalog.remove(&Key::of(&name)) && !if_exists {
                     return Err(analyze::unknown_table(catalog, &name, []));

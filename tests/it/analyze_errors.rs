@@ -1,7 +1,7 @@
 //! What the SQL front end refuses, where it points, and its limits.
 
 use insta::assert_snapshot;
-use treewright::sql::{Catalog, Script, limits};
+use treewright::sql::{Catalog, Datum, Evaluator, Optimizer, Script, limits};
 
 use crate::analyze::catalog;
 
@@ -42,6 +42,8 @@ fn syntax() {
         "SELECT DATE '2020-13-01'",
         "SELECT CAST(a AS STRNG) FROM t",
         "SELECT a ? b FROM t",
+        "SELECT a FROM t UNION (SELECT a FROM u) WHERE a > 1",
+        "VALUES (1), (2),",
         "CREATE TABLE w (a INT) SELECT 1",
         "CREATE TABLE w (a DECIMAL(40, 2))",
     ]));
@@ -129,6 +131,12 @@ fn unsupported() {
         "SELECT a FROM t WHERE a > ALL (SELECT a FROM u)",
         "SELECT 1 FROM t WHERE EXISTS (SELECT 1 FROM u WHERE EXISTS (SELECT 1 FROM typed WHERE x = b))",
         "UPDATE t SET a = 1",
+        "SELECT window(d, '1 day') FROM typed",
+        "SELECT stack(2, a, b) FROM t",
+        "SET spark.sql.ansi.enabled = false",
+        "SET TIME ZONE 'Asia/Tokyo'",
+        "SET spark.sql.legacy.sizeOfNull=true",
+        "USE sales",
     ]));
 }
 
@@ -144,6 +152,20 @@ fn assert_past_limit(script: &str, limit: usize) {
 }
 
 #[test]
+fn settings_that_change_no_result_are_accepted() {
+    let settings =
+        "USE default; use CATALOG spark_catalog; SET spark.sql.shuffle.partitions=8; SET TIME ZONE 'UTC';
+        set `spark.sql.ANSI.enabled` = TRUE; SET spark.sql.autoBroadcastJoinThreshold = -1;";
+    assert_eq!(catalog().plan(&format!("{settings} TABLE t")).unwrap(), catalog().plan("TABLE t").unwrap());
+}
+
+#[test]
+fn an_aggregate_that_is_only_known_by_name_still_aggregates() {
+    let plan = catalog().plan("SELECT theta_sketch_agg(a) AS s FROM t").unwrap();
+    assert!(plan.to_string().contains("Aggregate"), "{plan}");
+}
+
+#[test]
 fn nesting_is_limited_and_never_overflows() {
     let shapes = [
         ("SELECT ", "(", "a", ")", " FROM t"),
@@ -153,6 +175,9 @@ fn nesting_is_limited_and_never_overflows() {
         ("SELECT a FROM ", "(SELECT a FROM ", "t", ") x", ""),
         ("SELECT a FROM t", " WHERE a IN (SELECT a FROM t", "", ")", ""),
         ("", "(", "SELECT a FROM t", ")", ""),
+        ("", "TABLE t UNION ALL (", "TABLE t", ")", ""),
+        ("", "WITH c AS (", "TABLE t", ") SELECT a + 1 AS a FROM c", ""),
+        ("SELECT ", "nullif(", "a", ", 0)", " AS x FROM t"),
     ];
     for (before, open, core, close, after) in shapes {
         let nested = |depth| format!("{before}{}{core}{}{after}", open.repeat(depth), close.repeat(depth));
@@ -164,11 +189,32 @@ fn nesting_is_limited_and_never_overflows() {
 }
 
 #[test]
+fn the_deepest_types_are_optimized_printed_and_run() {
+    let depth = limits::MAX_TYPE_NESTING;
+    for (open, make) in [("ARRAY<", "array("), ("STRUCT<f: ", "named_struct('f', "), ("MAP<INT, ", "map(1, ")]
+    {
+        let wide = format!("{}BIGINT{}", open.repeat(depth), ">".repeat(depth));
+        let value = format!("{}a{}", make.repeat(depth), ")".repeat(depth));
+        let catalog =
+            Catalog::from_sql(&format!("CREATE TABLE w (a INT, x {wide}); INSERT INTO w VALUES (7, NULL)"))
+                .unwrap();
+        let plan = catalog.plan(&format!("SELECT CAST(coalesce(x, {value}) AS STRING) AS s FROM w")).unwrap();
+        let plan = Optimizer::new().optimize(&plan).tree;
+        assert!(plan.to_sql().contains(&wide) && plan.to_string().contains(&wide));
+        let rows = Evaluator::new(&catalog).run(&plan).unwrap();
+        assert!(
+            matches!(&rows.rows()[0][0], Datum::String(text) if text.contains('7') && text.len() > 2 * depth)
+        );
+    }
+}
+
+#[test]
 fn long_chains_are_flat() {
     let disjunction = format!("SELECT a FROM t WHERE a = 0{}", " OR a = 1".repeat(50_000));
     assert_eq!(outcome(&disjunction), Ok(()));
     assert!(outcome(&format!("{disjunction} OR")).unwrap_err().starts_with("syntax error"));
     assert_eq!(outcome(&format!("SELECT 0{}", " UNION SELECT 1".repeat(25_000))), Ok(()));
+    assert_past_limit(&"TABLE t UNION ".repeat(limits::MAX_QUERIES + 1), limits::MAX_QUERIES);
 }
 
 #[test]
@@ -179,6 +225,9 @@ fn depth_is_limited_through_ctes() {
     );
     let step = |i| format!(", c{} AS (SELECT a{} AS a FROM c{i})", i + 1, " + 1".repeat(1_000));
     let chain = format!("WITH c0 AS (TABLE t){} TABLE c20", (0..20).map(step).collect::<String>());
+    assert_eq!(outcome(&chain), Ok(()), "deep expressions stand beside each other, not on the way down");
+    let step = |i| format!(", c{} AS (TABLE c{i}{})", i + 1, " EXCEPT TABLE t".repeat(1_000));
+    let chain = format!("WITH c0 AS (TABLE t){} TABLE c25", (0..25).map(step).collect::<String>());
     assert_past_limit(&chain, limits::MAX_PLAN_DEPTH);
 }
 
@@ -189,15 +238,19 @@ fn what_doubles_is_refused() {
     assert_past_limit(&format!("WITH c0 AS (TABLE t){ctes} TABLE c100"), limits::MAX_TABLE_READS);
     let views: String = (0..100).map(|i| format!("CREATE VIEW c{} AS {};", i + 1, doubled(i))).collect();
     assert_past_limit(&format!("CREATE VIEW c0 AS TABLE t; {views} TABLE c100"), limits::MAX_TABLE_READS);
-    let arrays = format!("SELECT {}1{}", "array(".repeat(200), ")".repeat(200));
+    let arrays = format!("SELECT {}1{}", "array(".repeat(1_001), ")".repeat(1_001));
 
     let pairs = format!("{}t{}", "SELECT (a, a) AS a FROM (".repeat(50), ")".repeat(50));
     for types in [arrays, pairs] {
-        assert!(outcome(&types).unwrap_err().contains("past the limit of 100 levels or 100000 parts"));
+        assert!(outcome(&types).unwrap_err().contains("past the limit of 1000 levels or 100000 parts"));
     }
     let stars = format!("{}t{}", "SELECT *, * FROM (".repeat(50), ")".repeat(50));
     assert_past_limit(&stars, limits::MAX_WIDTH);
-    let copies = format!("SELECT {}a{} AS x FROM t", "nullif(".repeat(100), ", 0)".repeat(100));
+    let copies = format!(
+        "SELECT {}a{} AS x FROM t",
+        "CASE ".repeat(100),
+        " WHEN 1 THEN 2 WHEN 2 THEN 1 END".repeat(100)
+    );
     assert_past_limit(&copies, limits::MAX_EXPRESSION_NODES);
     assert_past_limit(
         &format!("SELECT 1 FROM t GROUP BY CUBE (a{})", ", b".repeat(60)),

@@ -227,5 +227,5 @@ fn written_sql_adds_no_padding_to_char_columns() {
 fn a_generator_that_is_not_supported_is_not_taken_for_a_scalar() {
     let error =
         treewright::sql::plan(SCHEMA, "SELECT count(*) FROM (SELECT stack(2, k, v) FROM l)").unwrap_err();
-    assert_eq!(error.message(), "the generator `stack` is not supported");
+    assert_eq!(error.message(), "unsupported: `stack`, which makes rows");
 }

@@ -5,7 +5,7 @@ use std::mem;
 use super::block::{Block, Clause};
 use super::coerce::{apply, builtin, constant, unify};
 use super::counted;
-use super::expr::explicit_cast;
+use super::expr::{explicit_cast, may_copy};
 use super::grouping::GroupingCall;
 use super::scope::Binding;
 use crate::IdSet;
@@ -37,6 +37,13 @@ const SPECIAL: [(&str, usize, usize); 21] = [
     ("nvl2", 3, 3),
     ("struct", 0, usize::MAX),
     ("zeroifnull", 1, 1),
+];
+
+/// Spark's other functions that may give several rows for one. Taken for scalar ones, they would be misread.
+#[rustfmt::skip]
+const ROW_MAKERS: [&str; 8] = [
+    "collations", "json_tuple", "session_window", "sql_keywords", "stack", "variant_explode",
+    "variant_explode_outer", "window",
 ];
 
 pub(super) fn function_names<'a>() -> impl Iterator<Item = &'a str> {
@@ -117,9 +124,8 @@ impl Block<'_, '_> {
                 let fault = span.fault(format!("the generator `{}` cannot be used here", call.name.text));
                 return Err(fault.help("make it a whole item of the select list, or use LATERAL VIEW"));
             }
-            // Taken for scalar functions, these would give the wrong number of rows.
-            None if matches!(key, "stack" | "json_tuple" | "variant_explode" | "variant_explode_outer") => {
-                return Err(span.fault(format!("the generator `{}` is not supported", call.name.text)));
+            None if ROW_MAKERS.contains(&key) => {
+                return Err(span.unsupported(&format!("`{}`, which makes rows", call.name.text)));
             }
             None => Function::builtin(key).unwrap_or_else(|| {
                 self.analyzer.undeclared.entry(call.name.key.clone()).or_insert(call.name.span);
@@ -287,8 +293,7 @@ impl Block<'_, '_> {
 
     fn null_if(&mut self, syntax: &ast::Expr, other: &ast::Expr, span: Span) -> Fallible<Expr> {
         let (operand, other) = (self.expr(syntax)?, self.expr(other)?);
-        if !rules::deterministic(&operand) {
-            // The test and the result must see one value.
+        if !may_copy(&operand) {
             return builtin("nullif", vec![operand, other], span);
         }
         let copy = self.again(syntax, &operand)?;

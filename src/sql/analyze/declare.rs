@@ -34,7 +34,7 @@ pub(crate) fn view(
         name: dotted(name).into(),
         query,
         columns: columns.into_iter().map(|column| (column.name.text, column.data_type)).collect(),
-        reads: analyzer.expanded.reads,
+        reads: analyzer.reads,
     })
 }
 

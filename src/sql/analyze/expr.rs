@@ -19,6 +19,13 @@ use crate::sql::{Argument, Comparison, DataType, Expr, ExprKind, Field, Value, W
 const WITHOUT_PARENTHESES: [&str; 6] =
     ["current_date", "current_timestamp", "current_user", "session_user", "user", "grouping__id"];
 
+/// Whether `BETWEEN` or `nullif` may become comparisons that hold this operand twice. Both must see one value,
+/// and nested uses must not double without end.
+pub(super) fn may_copy(operand: &Expr) -> bool {
+    const MAX_COPIED_NODES: usize = 1_000;
+    *rules::deterministic(operand) && operand.size() <= MAX_COPIED_NODES
+}
+
 impl Block<'_, '_> {
     pub(super) fn expr(&mut self, syntax: &ast::Expr) -> Fallible<Expr> {
         self.analyzer.count_nodes(1, syntax.span)?;
@@ -190,8 +197,7 @@ impl Block<'_, '_> {
         span: Span,
     ) -> Fallible<Expr> {
         let (operand, low, high) = (self.expr(syntax)?, self.expr(low)?, self.expr(high)?);
-        if !rules::deterministic(&operand) {
-            // Both bounds must see one value.
+        if !may_copy(&operand) {
             return builtin("between", vec![operand, low, high], span);
         }
         let copy = self.again(syntax, &operand)?;

@@ -117,7 +117,7 @@ impl Analyzer<'_> {
 
     fn view(&mut self, view: &View, key: Key, span: Span) -> Fallible<Relation> {
         // What the view read when it was declared refuses an exponential one before any of the work.
-        let reads_before = self.expanded.reads;
+        let reads_before = self.reads;
         self.count_reads(view.reads, span)?;
         let named = |col, data_type, name: &Str| Binding {
             qualifier: key.0.clone(),
@@ -129,7 +129,7 @@ impl Analyzer<'_> {
             let scope: Scope = columns.collect();
             return Ok(Relation { plan: Plan::Empty(scope.fields()), scope });
         }
-        self.expanded.reads = reads_before;
+        self.reads = reads_before;
         let Relation { plan, scope } = self.view_body(view, &key, span)?;
         if !scope
             .visible()

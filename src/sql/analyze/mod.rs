@@ -39,10 +39,12 @@ use crate::{IdSet, Str, Tree};
 pub(crate) struct Analyzer<'a> {
     catalog: &'a Catalog,
     columns: u32,
-    cte_ids: u32,
     volatile_calls: i64,
     expression_nodes: usize,
-    expanded: Expanded,
+    /// The table reads so far, counting those of a common table expression at each use.
+    reads: usize,
+    /// The depth of each common table expression, by its id, with those that it reads written out.
+    cte_depths: Vec<usize>,
     /// For each name, the common table expressions in scope, innermost last.
     ctes: FxHashMap<Str, Vec<query::CteInScope>>,
     open_views: FxHashSet<Key>,
@@ -55,14 +57,6 @@ pub(crate) struct Analyzer<'a> {
     /// Their calls of aggregate functions that belong to the queries around them, with the column for each.
     outer_aggregates: Vec<(Col, Expr, Span)>,
     undeclared: IndexMap<Str, Span, FxBuildHasher>,
-}
-
-/// The size of what has been analyzed, if its common table expressions were written out at each use.
-#[derive(Clone, Copy, Default)]
-struct Expanded {
-    reads: usize,
-    /// The depth of the deepest common table expression that is read.
-    depth: usize,
 }
 
 /// What a subquery sees of the queries around it.
@@ -79,10 +73,10 @@ impl<'a> Analyzer<'a> {
         Analyzer {
             catalog,
             columns: 0,
-            cte_ids: 0,
             volatile_calls: 0,
             expression_nodes: 0,
-            expanded: Expanded::default(),
+            reads: 0,
+            cte_depths: Vec::new(),
             ctes: FxHashMap::default(),
             open_views: FxHashSet::default(),
             expands_views: true,
@@ -95,6 +89,9 @@ impl<'a> Analyzer<'a> {
 
     pub(crate) fn root(&self, relation: Relation, span: Span) -> Fallible<Plan> {
         self.check_size(&relation.plan, span)?;
+        if !self.cte_depths.is_empty() && self.inlined_depth(&relation.plan) > MAX_PLAN_DEPTH {
+            return Err(too_deep(span));
+        }
         Ok(Plan::Query(relation.scope.fields(), relation.plan))
     }
 
@@ -126,8 +123,8 @@ impl<'a> Analyzer<'a> {
     }
 
     fn count_reads(&mut self, reads: usize, span: Span) -> Fallible<()> {
-        self.expanded.reads = self.expanded.reads.saturating_add(reads);
-        if self.expanded.reads > MAX_TABLE_READS {
+        self.reads = self.reads.saturating_add(reads);
+        if self.reads > MAX_TABLE_READS {
             let fault = span.past_limit("table reads", MAX_TABLE_READS);
             return Err(fault.help("a view or a common table expression counts at each use"));
         }
@@ -143,7 +140,7 @@ impl<'a> Analyzer<'a> {
     }
 
     fn check_size(&self, plan: &Plan, span: Span) -> Fallible<()> {
-        if plan.depth() + self.expanded.depth > MAX_PLAN_DEPTH {
+        if plan.depth() > MAX_PLAN_DEPTH {
             return Err(too_deep(span));
         }
         if self.columns as usize > MAX_COLUMNS {

@@ -8,17 +8,17 @@ use super::block::{Block, Clause};
 use super::coerce::constant;
 use super::scope::{Binding, Relation, Scope, distinct_fields, rename};
 use super::set_operations::Chain;
-use super::{Analyzer, Expanded, Outer, project};
+use super::{Analyzer, Outer, project};
 use crate::runtime::grow;
 use crate::sql::error::{Fallible, Span};
 use crate::sql::parse::ast::{self, Body};
-use crate::sql::{Cte, CteId, DataType, Item, Plan, rules};
+use crate::sql::{Cte, CteId, DataType, Expr, Item, Plan, PlanKind, rules};
 use crate::{List, Tree};
 
 pub(super) struct CteInScope {
     id: CteId,
     columns: Vec<Binding>,
-    expanded: Expanded,
+    reads: usize,
 }
 
 impl Analyzer<'_> {
@@ -95,18 +95,38 @@ impl Analyzer<'_> {
     }
 
     fn define(&mut self, cte: &ast::Cte, outer: Outer) -> Fallible<Cte> {
-        let around = mem::take(&mut self.expanded);
+        let around = mem::take(&mut self.reads);
         let Relation { plan, scope } = self.query(&cte.query, outer)?;
-        let mut expanded = mem::replace(&mut self.expanded, around);
-        expanded.depth += plan.depth();
+        let reads = mem::replace(&mut self.reads, around);
 
         let mut columns = scope.into_bindings();
         rename(&mut columns, &cte.alias.columns)?;
         let cols = distinct_fields(&columns).iter().map(|field| field.col).collect();
-        let id = CteId(self.cte_ids);
-        self.cte_ids += 1;
-        self.ctes.entry(cte.alias.name.key.clone()).or_default().push(CteInScope { id, columns, expanded });
+        let id = CteId(self.cte_depths.len() as u32);
+        self.cte_depths.push(self.inlined_depth(&plan));
+        self.ctes.entry(cte.alias.name.key.clone()).or_default().push(CteInScope { id, columns, reads });
         Ok(Cte { id, name: cte.alias.name.text.clone(), cols, plan })
+    }
+
+    /// The depth that a plan would have with each common table expression written out where it is read.
+    pub(super) fn inlined_depth(&self, plan: &Plan) -> usize {
+        grow(|| match plan.kind() {
+            PlanKind::CteRef { id, .. } => self.cte_depths[id.0 as usize],
+            PlanKind::With { input, .. } => self.inlined_depth(input),
+            _ => 1 + self.inlined_depth_below(plan),
+        })
+    }
+
+    fn inlined_depth_below(&self, node: &impl Tree) -> usize {
+        let plans = node.children().into_iter().map(|plan| self.inlined_depth(plan));
+        let exprs = node.children().into_iter().map(|expr: &Expr| {
+            if *rules::has_subquery(expr) {
+                1 + grow(|| self.inlined_depth_below(expr))
+            } else {
+                expr.depth()
+            }
+        });
+        plans.chain(exprs).max().unwrap_or(0)
     }
 
     /// Reads the common table expression of this name, if there is one.
@@ -114,10 +134,9 @@ impl Analyzer<'_> {
         let Some(cte) = self.ctes.get(&name.key).and_then(|shadowed| shadowed.last()) else {
             return Ok(None);
         };
-        let (id, expanded, mut columns) = (cte.id, cte.expanded, cte.columns.clone());
-        self.count_reads(expanded.reads, span)?;
+        let (id, reads, mut columns) = (cte.id, cte.reads, cte.columns.clone());
+        self.count_reads(reads, span)?;
         self.count_nodes(columns.len(), span)?;
-        self.expanded.depth = self.expanded.depth.max(expanded.depth);
         let qualifier = List::from([name.key.clone()]);
         let mut identities = FxHashMap::default();
         for binding in &mut columns {

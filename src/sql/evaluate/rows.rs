@@ -2,6 +2,7 @@
 
 use super::machine::Evaluated;
 use super::relation::Relation;
+use crate::runtime::grow;
 use crate::sql::{Col, Datum, Plan, PlanKind};
 
 /// How far SQL determines a result.
@@ -93,7 +94,9 @@ fn all_close(left: &[Datum], right: &[Datum]) -> bool {
         && left.iter().zip(right).all(|pair| match pair {
             (a, b) if a == b => true,
             (Datum::Float(a), Datum::Float(b)) => (a - b).abs() <= TOLERANCE * a.abs().min(b.abs()).max(1.0),
-            (Datum::Array(a), Datum::Array(b)) | (Datum::Struct(a), Datum::Struct(b)) => all_close(a, b),
+            (Datum::Array(a), Datum::Array(b)) | (Datum::Struct(a), Datum::Struct(b)) => {
+                grow(|| all_close(a, b))
+            }
             _ => false,
         })
 }

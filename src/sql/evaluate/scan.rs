@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::machine::{Evaluated, Machine, Scope};
 use super::relation::Relation;
+use crate::runtime::grow;
 use crate::sql::{Col, Datum, EvalError, Expr, ExprKind, Table, TableColumn, evaluate_constant};
 
 /// One step from a value to a part of it.
@@ -74,7 +75,7 @@ fn visible(value: &Datum, paths: &[&[Step]]) -> Datum {
     }
     let part = |part: &Datum, key: &Datum| {
         let onward: Vec<&[Step]> = paths.iter().filter_map(|path| follow(path, key)).collect();
-        if onward.is_empty() { Datum::Null } else { visible(part, &onward) }
+        if onward.is_empty() { Datum::Null } else { grow(|| visible(part, &onward)) }
     };
     let by_position =
         |items: &[Datum]| (0..).zip(items).map(|(at, item)| part(item, &Datum::Int(at))).collect();

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use super::builtin::{Body, Builtin, Call, Group, WindowFunction};
 use super::{Signature, catalogue, signature};
+use crate::runtime::grow;
+use crate::sql::limits::MAX_TYPE_NESTING;
 use crate::sql::{Argument, DataType, Datum, EvalError, Value};
 
 /// Calls can nest a type without end, and double its size each time.
-const MAX_TYPE_DEPTH: usize = 100;
 const MAX_TYPE_SIZE: usize = 100_000;
 
 /// A function: built in, declared by the user, or unknown. It displays as its name.
@@ -328,14 +329,14 @@ impl Function {
 fn check_result_type(signature: Signature) -> Result<Signature, String> {
     fn fits(data_type: &DataType, depth: usize, size: &mut usize) -> bool {
         *size += 1;
-        depth <= MAX_TYPE_DEPTH
+        depth <= MAX_TYPE_NESTING
             && *size <= MAX_TYPE_SIZE
-            && data_type.parts().all(|part| fits(part, depth + 1, size))
+            && data_type.parts().all(|part| grow(|| fits(part, depth + 1, size)))
     }
     if fits(&signature.result, 0, &mut 0) {
         Ok(signature)
     } else {
-        Err(format!("gives a type past the limit of {MAX_TYPE_DEPTH} levels or {MAX_TYPE_SIZE} parts"))
+        Err(format!("gives a type past the limit of {MAX_TYPE_NESTING} levels or {MAX_TYPE_SIZE} parts"))
     }
 }
 

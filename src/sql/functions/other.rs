@@ -3,6 +3,7 @@
 use super::builtin::{Body, Builtin, Call, scalar};
 use super::signature::Types::{self, Custom, Fixed, Optional};
 use super::signature::{Resolved, check_count, common, exactly, expect, first, required_constant, unchanged};
+use crate::runtime::grow;
 use crate::sql::DataType::{BigInt, Binary, Boolean, Int, Null, String as Text};
 use crate::sql::{Argument, DataType, Datum, EvalError};
 
@@ -40,7 +41,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     .total()
     .sees_nulls()
     .always_non_null(),
-    // Only an operand that must not be evaluated twice keeps these two from becoming comparisons.
+    // Only an operand that must not be copied keeps these two from becoming comparisons.
     scalar("between", Custom(between_types), |c| {
         let at_most = |a: &Datum, b: &Datum| (!a.is_null() && !b.is_null()).then(|| a.compare(b).is_le());
         Ok(match (at_most(&c[1], &c[0]), at_most(&c[0], &c[2])) {
@@ -113,7 +114,7 @@ fn raised(call: &Call, message: usize) -> EvalError {
 
 /// A type as Spark's catalog spells it: `struct<a:int>`.
 fn catalog_name(data_type: &DataType) -> String {
-    match data_type {
+    grow(|| match data_type {
         DataType::Array(element) => format!("array<{}>", catalog_name(element)),
         DataType::Map(entry) => format!("map<{},{}>", catalog_name(&entry.0), catalog_name(&entry.1)),
         DataType::Struct(fields) => {
@@ -122,5 +123,5 @@ fn catalog_name(data_type: &DataType) -> String {
             format!("struct<{}>", fields.collect::<Vec<_>>().join(","))
         }
         scalar => scalar.to_string().to_lowercase(),
-    }
+    })
 }

@@ -69,8 +69,8 @@ pub(crate) enum Statement {
         name: Vec<Name>,
         if_exists: bool,
     },
-    /// Needs no effect: a table may be declared in any database.
-    CreateDatabase,
+    /// A setting that changes no result, or `CREATE DATABASE`: a table may be declared in any database.
+    NoEffect,
 }
 
 /// What a declaration does when its name is taken.

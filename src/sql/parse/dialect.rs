@@ -9,13 +9,14 @@
 use std::cell::{Cell, RefCell};
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use sqlparser::ast as sp;
 use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use super::ast::Expr;
+use super::ast::{Body, Expr, SetOperator};
 use super::lex::{span_of, token_at};
 use super::tokens::keyword;
 use crate::sql::error::{Fallible, Fault, Span};
@@ -27,6 +28,8 @@ pub(super) const PREFIX_PRECEDENCE: u8 = 60;
 #[derive(Default)]
 pub(super) struct Spark {
     operands: RefCell<Vec<Expr>>,
+    /// The set operations that follow a marker, by its offset.
+    pub(super) chains: RefCell<FxHashMap<u32, Vec<(SetOperator, Body)>>>,
     fault: RefCell<Option<Fault>>,
     /// How many predicates, as in `a IS NULL IS NULL`, are being lowered.
     pub(super) depth: Cell<usize>,

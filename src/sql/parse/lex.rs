@@ -225,7 +225,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn symbol(&mut self, previous: Option<&Token>) -> Fallible<Token> {
-        if self.open_types > 0 && self.eat(">") {
+        if self.open_types > 0 && !self.rest().starts_with(">=") && self.eat(">") {
             self.open_types -= 1;
             return Ok(Token::Gt);
         }

@@ -56,14 +56,14 @@ fn sets_of(set: Vec<Expr>) -> Sets {
 }
 
 /// Spark reads a row of `VALUES` as one expression, and a struct there as the whole row.
-fn inline_row(row: Vec<Expr>) -> Vec<Expr> {
-    match row.iter().map(Expr::kind).collect::<Vec<_>>().as_slice() {
-        [ExprKind::Tuple(values)] => values.clone(),
-        [ExprKind::Call(call)] if &*call.name.key == "struct" && !call.args.is_empty() => call.args.clone(),
-        [ExprKind::Call(call)] if &*call.name.key == "named_struct" && call.args.len() > 1 => {
+fn inline_row(row: Expr) -> Vec<Expr> {
+    match row.kind() {
+        ExprKind::Tuple(values) => values.clone(),
+        ExprKind::Call(call) if &*call.name.key == "struct" && !call.args.is_empty() => call.args.clone(),
+        ExprKind::Call(call) if &*call.name.key == "named_struct" && call.args.len() > 1 => {
             call.args.iter().skip(1).step_by(2).cloned().collect()
         }
-        _ => row,
+        _ => vec![row],
     }
 }
 
@@ -109,7 +109,7 @@ impl Spark {
             .collect()
     }
 
-    fn body(&self, body: &sp::SetExpr, near: Span) -> Fallible<Body> {
+    pub(super) fn body(&self, body: &sp::SetExpr, near: Span) -> Fallible<Body> {
         match body {
             sp::SetExpr::Select(select) => Ok(Body::Select(Box::new(self.select(select)?))),
             sp::SetExpr::Query(query) => self.query(query, near).map(Body::Query),
@@ -119,24 +119,6 @@ impl Spark {
             sp::SetExpr::SetOperation { .. } => self.set_operations(body, near),
             _ => Err(near.unsupported("this kind of query")),
         }
-    }
-
-    fn set_operations(&self, mut body: &sp::SetExpr, near: Span) -> Fallible<Body> {
-        let mut steps = Vec::new();
-        while let sp::SetExpr::SetOperation { left, op, set_quantifier, right } = body {
-            steps.push((op, *set_quantifier == sp::SetQuantifier::All, right));
-            body = left;
-        }
-        let first = self.body(body, near)?;
-        let rest = steps.into_iter().rev().map(|(op, all, right)| {
-            let operator = match op {
-                sp::SetOperator::Union => SetOperator::Union { all },
-                sp::SetOperator::Intersect => SetOperator::Intersect { all },
-                sp::SetOperator::Except | sp::SetOperator::Minus => SetOperator::Except { all },
-            };
-            Ok((operator, self.body(right, near)?))
-        });
-        Ok(Body::SetOperations(Box::new(first), rest.collect::<Fallible<_>>()?))
     }
 
     fn select(&self, select: &sp::Select) -> Fallible<Select> {
@@ -321,7 +303,11 @@ impl Spark {
     fn derived(&self, query: &sp::Query, lateral: bool, near: Span) -> Fallible<(FactorKind, Span)> {
         if let sp::SetExpr::Values(values) = &*query.body {
             let span = values.rows.first().map_or(near, |row| span_of(row.opening_token.0.span));
-            let rows = values.rows.iter().map(|row| self.exprs(&row.content, span).map(inline_row));
+            let rows = values
+                .rows
+                .iter()
+                .flat_map(|all| &all.content)
+                .map(|row| self.expr(row, span).map(inline_row));
             return Ok((FactorKind::Values(rows.collect::<Fallible<_>>()?), span));
         }
         let query = self.query(query, near)?;

@@ -6,6 +6,8 @@ mod lex;
 mod lower;
 mod operand;
 mod operators;
+mod set_operations;
+mod settings;
 mod statement;
 mod tokens;
 mod types;

@@ -55,6 +55,9 @@ impl Spark {
     }
 
     pub(super) fn operand(&self, parser: &mut Parser) -> Fallible<Expr> {
+        if matches!(parser.nth(0), Token::Placeholder(_)) {
+            return self.rest_of_chain(parser);
+        }
         let start = next_span(parser);
         let mut operand = if *parser.nth(0) == Token::LParen {
             self.parenthesized(parser)?

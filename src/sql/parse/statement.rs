@@ -9,6 +9,7 @@ use sqlparser::tokenizer::Token;
 use super::ast::*;
 use super::dialect::{Spark, expected, last_span, next_span};
 use super::lex::is_word;
+use super::settings;
 use super::types::{Cursor, column_type, data_type};
 use crate::sql::error::Fallible;
 use crate::sql::{ColumnDef, Function};
@@ -53,9 +54,9 @@ enum Argument {
 
 /// Spark's other statements, which are refused as unsupported and not as misspelt.
 #[rustfmt::skip]
-const OTHER_STATEMENTS: [&str; 19] = [
+const OTHER_STATEMENTS: [&str; 17] = [
     "alter", "analyze", "cache", "declare", "delete", "desc", "describe", "explain", "from", "load", "merge",
-    "refresh", "reset", "set", "show", "truncate", "uncache", "update", "use",
+    "refresh", "reset", "show", "truncate", "uncache", "update",
 ];
 
 impl Spark {
@@ -67,6 +68,10 @@ impl Spark {
         } else if parser.eat("drop table") || parser.eat("drop view") {
             let if_exists = parser.eat("if exists");
             Ok(Statement::Drop { name: parser.dotted_name()?, if_exists })
+        } else if parser.eat("set") {
+            settings::set(parser).map(|()| Statement::NoEffect)
+        } else if parser.eat("use") {
+            settings::use_namespace(parser).map(|()| Statement::NoEffect)
         } else if let Some(other) = OTHER_STATEMENTS.iter().find(|word| parser.at(word)) {
             Err(next_span(parser)
                 .unsupported(&format!("a statement that starts with {}", other.to_uppercase())))
@@ -102,7 +107,7 @@ impl Spark {
             "table" => Ok(Statement::CreateTable { name, columns: self.table(parser)?, existing }),
             "database" | "schema" => {
                 while skip_storage_clause(parser)? {}
-                Ok(Statement::CreateDatabase)
+                Ok(Statement::NoEffect)
             }
             "view" => {
                 let columns = column_names(parser)?;

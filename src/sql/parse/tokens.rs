@@ -6,7 +6,7 @@ use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::lex::{is_unit, is_word, span_of, token_at};
 use crate::sql::error::Fallible;
-use crate::sql::limits::{MAX_NESTING, MAX_OPERATORS};
+use crate::sql::limits::{MAX_NESTING, MAX_OPERATORS, MAX_QUERIES};
 
 /// The only words that sqlparser may take as keywords. So a clause of another dialect is a syntax error
 /// instead of being ignored, and `top` or `format` is a name like any other.
@@ -53,11 +53,8 @@ pub(super) fn prepare(mut tokens: Vec<TokenWithSpan>) -> Fallible<Prepared> {
         return Err(span_of(clause.span).unsupported(&clause.token.to_string().to_uppercase()));
     }
     let (nesting, operators) = measure(&tokens)?;
-    let mut insertions = View(&tokens).insertions();
-    if !insertions.is_empty() {
-        insertions.sort_by_key(|(index, _)| *index);
-        tokens = insert(tokens, insertions);
-    }
+    let insertions = View(&tokens).insertions();
+    insert(&mut tokens, insertions);
     Ok(Prepared { tokens, nesting, operators })
 }
 
@@ -65,7 +62,7 @@ fn measure(tokens: &[TokenWithSpan]) -> Fallible<(usize, usize)> {
     let view = View(tokens);
     // For each open bracket or CASE, the depth outside it. Prefix operators count until their operand ends.
     let mut open: Vec<(usize, bool)> = Vec::new();
-    let (mut depth, mut prefixes, mut nesting, mut operators) = (0, 0, 0, 0);
+    let (mut depth, mut prefixes, mut nesting, mut operators, mut selects) = (0, 0, 0, 0, 0);
     for (index, TokenWithSpan { token, span }) in tokens.iter().enumerate() {
         let is_case = keyword(token) == CASE;
         let ends_case = keyword(token) == END
@@ -84,6 +81,10 @@ fn measure(tokens: &[TokenWithSpan]) -> Fallible<(usize, usize)> {
         }
         nesting = nesting.max(depth + prefixes);
         operators += usize::from(!view.ends_operand(index) && !matches!(token, Token::Comma | Token::LParen));
+        selects += usize::from(matches!(keyword(token), SELECT | TABLE | VALUES));
+        if selects > MAX_QUERIES {
+            return Err(span_of(*span).past_limit("queries in one statement", MAX_QUERIES));
+        }
         if nesting > MAX_NESTING {
             return Err(span_of(*span).past_limit("levels of nesting", MAX_NESTING));
         }
@@ -94,20 +95,18 @@ fn measure(tokens: &[TokenWithSpan]) -> Fallible<(usize, usize)> {
     Ok((nesting, operators))
 }
 
-/// Puts each new token before the one at its index.
-fn insert(tokens: Vec<TokenWithSpan>, insertions: Vec<(usize, Token)>) -> Vec<TokenWithSpan> {
-    let mut result = Vec::with_capacity(tokens.len() + insertions.len());
-    let mut insertions = insertions.into_iter().peekable();
-    let mut span = Default::default();
-    for (index, token) in tokens.into_iter().enumerate() {
-        span = span_of(token.span);
-        while let Some((_, new)) = insertions.next_if(|(at, _)| *at == index) {
-            result.push(token_at(new, span));
-        }
-        result.push(token);
+/// Puts each new token before the one at its index. Tokens are large, so they move up in place.
+fn insert(tokens: &mut Vec<TokenWithSpan>, mut insertions: Vec<(usize, Token)>) {
+    insertions.sort_by_key(|(index, _)| *index);
+    let spans = insertions.iter().map(|(index, _)| span_of(tokens[(*index).min(tokens.len() - 1)].span));
+    let spans: Vec<_> = spans.collect();
+    let mut unmoved = tokens.len();
+    tokens.resize(unmoved + insertions.len(), TokenWithSpan::new_eof());
+    for (earlier, ((index, new), span)) in insertions.into_iter().zip(spans).enumerate().rev() {
+        (index..unmoved).rev().for_each(|at| tokens.swap(at, at + earlier + 1));
+        tokens[index + earlier] = token_at(new, span);
+        unmoved = index;
     }
-    result.extend(insertions.map(|(_, new)| token_at(new, span)));
-    result
 }
 
 /// Tokens that read as `EOF` before their start and past their end.
@@ -136,6 +135,11 @@ impl<'a> View<'a> {
             && self.ends_operand(index.wrapping_sub(1))
             && !matches!(self.token(index + 1), Token::Comma | Token::RParen | Token::EOF)
             && self.keyword(index + 1) != FROM
+    }
+
+    fn is_union_operator(self, index: usize) -> bool {
+        matches!(self.keyword(index + 1), ALL | DISTINCT | SELECT)
+            || *self.token(index + 1) == Token::LParen && self.keyword(index + 2) == SELECT
     }
 
     fn is_keyword(self, index: usize) -> bool {
@@ -220,8 +224,19 @@ impl<'a> View<'a> {
     fn insertions(self) -> Vec<(usize, Token)> {
         let mut insertions = Vec::new();
         let mut skips = None;
+        // For the statement and each open bracket, whether it has had a `UNION`.
+        let mut has_union = vec![false];
         for index in 0..self.0.len() {
             match self.keyword(index) {
+                _ if *self.token(index) == Token::LParen => has_union.push(false),
+                _ if *self.token(index) == Token::RParen => drop(has_union.pop()),
+                UNION if self.is_union_operator(index) && has_union.last() == Some(&false) => {
+                    has_union.pop();
+                    has_union.push(true);
+                    let marker = Token::Placeholder(String::new());
+                    let stand_in = [Token::make_keyword("UNION"), Token::make_keyword("SELECT"), marker];
+                    insertions.extend(stand_in.map(|token| (index, token)));
+                }
                 VALUES => {
                     self.inline_table(index, skips.get_or_insert_with(|| self.skips()), &mut insertions)
                 }
@@ -232,7 +247,8 @@ impl<'a> View<'a> {
         insertions
     }
 
-    /// sqlparser wants every row in parentheses, and takes an alias only in a `FROM` clause.
+    /// Spark reads a row as one expression, so sqlparser is shown all rows as the values of one. It takes
+    /// an alias only in a `FROM` clause.
     fn inline_table(self, values: usize, skips: &[usize], insertions: &mut Vec<(usize, Token)>) {
         let previous = values.wrapping_sub(1);
         if !matches!(self.keyword(previous), FROM | JOIN) && *self.token(previous) != Token::Comma {
@@ -240,19 +256,18 @@ impl<'a> View<'a> {
             insertions.extend(select_all.map(|token| (values, token)));
         }
         let mut start = values + 1;
-        while start < self.0.len() {
-            let mut end = skips[start];
+        let end = loop {
+            let mut end = skips.get(start).copied().unwrap_or(start);
             while !self.ends_row(start, end) {
                 end = skips[end];
             }
-            if *self.token(start) != Token::LParen || skips[start] != end {
-                insertions.extend([(start, Token::LParen), (end, Token::RParen)]);
-            }
-            if *self.token(end) != Token::Comma || self.keyword(end + 1) == VALUES {
-                break;
+            if *self.token(end) != Token::Comma || self.keyword(end + 1) == VALUES || end + 1 == self.0.len()
+            {
+                break end;
             }
             start = end + 1;
-        }
+        };
+        insertions.extend([(values + 1, Token::LParen), (end, Token::RParen)]);
     }
 
     fn ends_row(self, start: usize, index: usize) -> bool {

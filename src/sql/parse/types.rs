@@ -6,6 +6,7 @@ use sqlparser::tokenizer::Token;
 use super::ast::Name;
 use super::dialect::{expected, last_span, next_span};
 use super::lex::is_word;
+use crate::runtime::grow;
 use crate::sql::error::Fallible;
 use crate::sql::limits::MAX_TYPE_NESTING;
 use crate::sql::table::Length;
@@ -122,7 +123,7 @@ pub(super) fn column_type(parser: &mut Parser, depth: usize) -> Fallible<(DataTy
     if depth > MAX_TYPE_NESTING {
         return Err(name.span.past_limit("levels of nesting in a type", MAX_TYPE_NESTING));
     }
-    let nested = |parser: &mut Parser| Ok(column_type(parser, depth + 1)?.0);
+    let nested = |parser: &mut Parser| Ok(grow(|| column_type(parser, depth + 1))?.0);
     let mut length = None;
     let data_type = match &*name.key {
         "char" | "character" | "varchar" => {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
 use super::decimal::{Exact, Rounding, split_sign};
 use super::{DataType, Datum, EvalError, IntervalUnit, Value, checked_integer, interval, text};
+use crate::runtime::grow;
 
 /// What becomes of a value that does not convert.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +26,7 @@ pub(crate) fn cast(
         _ if datum.is_null() || from == to => return Ok(datum.clone()),
         (_, DataType::String) => text::to_text(datum, from).map(Datum::from),
         (DataType::String, _) => from_text(datum.str()?, to),
-        _ if from.is_nested() => nested(datum, from, to, on_failure),
+        _ if from.is_nested() => grow(|| nested(datum, from, to, on_failure)),
         _ => scalar(datum, from, to)?.ok_or_else(|| {
             let value = Value::new(from.clone(), datum.clone());
             let class = match (datum, to) {

@@ -1,6 +1,7 @@
 //! What is known of a cast from its two types alone.
 
 use super::DataType::{self, *};
+use crate::runtime::grow;
 
 /// Whether `CAST` accepts these types.
 pub(crate) fn can_cast(from: &DataType, to: &DataType) -> bool {
@@ -36,7 +37,7 @@ fn same_family(from: &DataType, to: &DataType) -> bool {
 }
 
 fn all_parts(from: &DataType, to: &DataType, test: impl Fn(&DataType, &DataType) -> bool) -> bool {
-    from.paired_parts(to).is_some_and(|mut parts| parts.all(|(from, to)| test(from, to)))
+    from.paired_parts(to).is_some_and(|mut parts| grow(|| parts.all(|(from, to)| test(from, to))))
 }
 
 /// Whether the cast raises for some value.

@@ -4,6 +4,7 @@
 
 use super::DataType::{self, *};
 use super::{Argument, Arithmetic, StructField, can_store, decimal};
+use crate::runtime::grow;
 
 /// The type that the branches of a `CASE`, the inputs of a union or the items of an `IN` are cast to.
 pub(crate) fn common_type(left: &DataType, right: &DataType) -> Option<DataType> {
@@ -18,16 +19,16 @@ pub(crate) fn common_type(left: &DataType, right: &DataType) -> Option<DataType>
         }
         (YearMonthInterval(a, b), YearMonthInterval(c, d))
         | (DayTimeInterval(a, b), DayTimeInterval(c, d)) => DataType::interval(*a.min(c), *b.max(d)),
-        (Array(left), Array(right)) => common_type(left, right).map(DataType::array),
+        (Array(left), Array(right)) => grow(|| common_type(left, right)).map(DataType::array),
         (Map(left), Map(right)) => {
-            let key = common_type(&left.0, &right.0)?;
+            let key = grow(|| common_type(&left.0, &right.0))?;
             let stays_a_key = |from: &DataType| *from != String || key == String;
-            let value = common_type(&left.1, &right.1)?;
+            let value = grow(|| common_type(&left.1, &right.1))?;
             (stays_a_key(&left.0) && stays_a_key(&right.0)).then(|| DataType::map(key, value))
         }
         (Struct(left), Struct(right)) if left.len() == right.len() => {
             let fields = left.iter().zip(right.iter()).map(|(left, right)| {
-                let data_type = common_type(&left.data_type, &right.data_type)?;
+                let data_type = grow(|| common_type(&left.data_type, &right.data_type))?;
                 let same_name = left.name.to_lowercase() == right.name.to_lowercase();
                 same_name.then(|| StructField::new(&*left.name, data_type))
             });
@@ -81,7 +82,7 @@ pub(crate) fn comparison_type(left: &Argument, right: &Argument) -> Option<DataT
 
 fn differ_in_names_only(left: &DataType, right: &DataType) -> bool {
     match left.paired_parts(right) {
-        Some(mut parts) => parts.all(|(left, right)| differ_in_names_only(left, right)),
+        Some(mut parts) => grow(|| parts.all(|(left, right)| differ_in_names_only(left, right))),
         None => left == right,
     }
 }

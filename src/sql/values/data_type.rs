@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::decimal::MAX_PRECISION;
 use super::quote_identifier;
+use crate::runtime::grow;
 
 /// A Spark SQL type. It displays as a `CAST` would name it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -167,7 +168,7 @@ impl DataType {
     /// Whether this type, or one inside it, passes the test.
     pub fn contains(&self, test: impl Fn(&DataType) -> bool) -> bool {
         fn search(data_type: &DataType, test: &dyn Fn(&DataType) -> bool) -> bool {
-            test(data_type) || data_type.parts().any(|part| search(part, test))
+            test(data_type) || data_type.parts().any(|part| grow(|| search(part, test)))
         }
         search(self, &test)
     }
@@ -264,13 +265,13 @@ impl fmt::Display for DataType {
             Self::YearMonthInterval(first, last) | Self::DayTimeInterval(first, last) => {
                 write!(f, "INTERVAL {}", super::interval::qualifier(*first, *last))
             }
-            Self::Array(element) => write!(f, "ARRAY<{element}>"),
-            Self::Map(entry) => write!(f, "MAP<{}, {}>", entry.0, entry.1),
+            Self::Array(element) => grow(|| write!(f, "ARRAY<{element}>")),
+            Self::Map(entry) => grow(|| write!(f, "MAP<{}, {}>", entry.0, entry.1)),
             Self::Struct(fields) => {
                 f.write_str("STRUCT<")?;
                 for (position, field) in fields.iter().enumerate() {
                     let separator = if position == 0 { "" } else { ", " };
-                    write!(f, "{separator}{}: {}", quote_identifier(&field.name), field.data_type)?;
+                    grow(|| write!(f, "{separator}{}: {}", quote_identifier(&field.name), field.data_type))?;
                 }
                 f.write_str(">")
             }

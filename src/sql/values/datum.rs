@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::EvalError;
+use crate::runtime::grow;
 
 /// A run-time value, which its [`DataType`](super::DataType) gives a meaning.
 ///
@@ -66,11 +67,13 @@ impl Datum {
     pub fn grouping_key(&self) -> Datum {
         match self {
             Self::Float(number) if *number == 0.0 => Self::Float(0.0),
-            Self::Array(elements) => Self::Array(elements.iter().map(Self::grouping_key).collect()),
-            Self::Struct(fields) => Self::Struct(fields.iter().map(Self::grouping_key).collect()),
+            Self::Array(elements) => Self::Array(grow(|| elements.iter().map(Self::grouping_key).collect())),
+            Self::Struct(fields) => Self::Struct(grow(|| fields.iter().map(Self::grouping_key).collect())),
             Self::Map(entries) => {
-                let mut entries: Vec<_> =
-                    entries.iter().map(|(key, value)| (key.grouping_key(), value.grouping_key())).collect();
+                let mut entries: Vec<_> = entries
+                    .iter()
+                    .map(|(key, value)| grow(|| (key.grouping_key(), value.grouping_key())))
+                    .collect();
                 entries.sort_by(|a, b| a.0.compare(&b.0));
                 Self::Map(entries.into())
             }
@@ -120,7 +123,7 @@ impl Datum {
 }
 
 fn first_difference<'a>(pairs: impl Iterator<Item = (&'a Datum, &'a Datum)>) -> Ordering {
-    pairs.map(|(a, b)| a.compare(b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    grow(|| pairs.map(|(a, b)| a.compare(b)).find(|order| order.is_ne())).unwrap_or(Ordering::Equal)
 }
 
 /// No query can tell one NaN from another.
@@ -138,8 +141,8 @@ impl PartialEq for Datum {
             (Self::Decimal(a), Self::Decimal(b)) => a == b,
             (Self::String(a), Self::String(b)) => a == b,
             (Self::Binary(a), Self::Binary(b)) => a == b,
-            (Self::Array(a), Self::Array(b)) | (Self::Struct(a), Self::Struct(b)) => a == b,
-            (Self::Map(a), Self::Map(b)) => a == b,
+            (Self::Array(a), Self::Array(b)) | (Self::Struct(a), Self::Struct(b)) => grow(|| a == b),
+            (Self::Map(a), Self::Map(b)) => grow(|| a == b),
             _ => false,
         }
     }
@@ -157,8 +160,8 @@ impl Hash for Datum {
             Self::Decimal(digits) => digits.hash(state),
             Self::String(text) => text.hash(state),
             Self::Binary(bytes) => bytes.hash(state),
-            Self::Array(items) | Self::Struct(items) => items.hash(state),
-            Self::Map(entries) => entries.hash(state),
+            Self::Array(items) | Self::Struct(items) => grow(|| items.hash(state)),
+            Self::Map(entries) => grow(|| entries.hash(state)),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::decimal::{self, Exact};
 use super::{DataType, Datum, Value, checked_integer, text};
+use crate::runtime::grow;
 
 /// A string literal that Spark reads back as `text`.
 pub(crate) fn quote_string(text: &str) -> String {
@@ -126,7 +127,8 @@ fn decimal_type(number: Exact) -> Option<DataType> {
 
 /// A literal that leaves out what only fixes its type. `part` writes the values inside a nested one.
 fn render(datum: &Datum, data_type: &DataType, part: fn(&Value) -> String) -> String {
-    let write = |datum: &Datum, data_type: &DataType| part(&Value::new(data_type.clone(), datum.clone()));
+    let write =
+        |datum: &Datum, data_type: &DataType| grow(|| part(&Value::new(data_type.clone(), datum.clone())));
     let call = |name: &str, args: Vec<String>| format!("{name}({})", args.join(", "));
     match (datum, data_type) {
         (Datum::Null, _) => "NULL".to_owned(),

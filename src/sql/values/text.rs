@@ -3,6 +3,7 @@
 use std::fmt::LowerExp;
 
 use super::{DataType, Datum, EvalError, datetime, decimal, interval};
+use crate::runtime::grow;
 
 pub(crate) fn to_text(datum: &Datum, data_type: &DataType) -> Result<String, EvalError> {
     Ok(match (datum, data_type) {
@@ -38,7 +39,7 @@ pub(crate) fn to_text(datum: &Datum, data_type: &DataType) -> Result<String, Eva
 }
 
 fn listed(items: impl Iterator<Item = Result<String, EvalError>>) -> Result<String, EvalError> {
-    Ok(items.collect::<Result<Vec<_>, _>>()?.join(", "))
+    Ok(grow(|| items.collect::<Result<Vec<_>, _>>())?.join(", "))
 }
 
 /// Spark's strings may hold any bytes, and ours only UTF-8.

@@ -5,6 +5,7 @@
 
 pub mod agreement;
 mod check;
+mod deep;
 mod diagnostic;
 mod interface;
 mod lint;
@@ -12,7 +13,7 @@ pub mod program;
 mod source;
 pub mod syntax;
 
-pub use check::{check, covers};
+pub use check::{check, covers, effects};
 pub use diagnostic::{Diagnostic, Diagnostics, nearest, snippet};
 pub use interface::interface;
 pub use lint::lint;

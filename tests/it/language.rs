@@ -9,6 +9,7 @@ use every_feature::{Binding, Colour, Expr, Order, Var};
 
 treewright::rules!(pub mod every_feature = "tests/rules/language/pack.rules");
 treewright::rules!(mod importer = "tests/rules/importer.rules");
+treewright::rules!(mod deep = "tests/rules/deep.rules");
 
 type Ratio = (i64, i64);
 
@@ -42,6 +43,11 @@ fn compiled() -> Loader {
 fn assert_examples_pass(loader: &Loader, name: &str) {
     let failures = loader.load(path(name)).unwrap_or_else(|error| panic!("{error}")).failing_examples();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+#[test]
+fn deep_rules_are_interpreted_too() {
+    assert_examples_pass(&Loader::new(), "deep.rules");
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub(super) struct Body<'c> {
     pub(super) contexts: Vec<ContextId>,
     /// For each or-pattern around, what its first alternative bound, which the others must bind too.
     pub(super) rebinding: Vec<LocalId>,
-    /// The ways through the patterns in scope, and their parts. The code for each nests in the one before.
+    /// The ways through the patterns in scope, and their parts.
     pub(super) extent: (usize, usize),
 }
 

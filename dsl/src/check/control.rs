@@ -18,9 +18,13 @@ pub(super) const REDUCERS: [(&str, Gather); 5] = [
 
 impl Body<'_> {
     pub(super) fn block(&mut self, clauses: &[ast::Clause], value: &ast::Expr, hint: Option<&Type>) -> Typed {
-        let (clauses, value) = self.scoped(|body| (body.clauses(clauses), body.expect_if_known(value, hint)));
+        let (clauses, mut value) =
+            self.scoped(|body| (body.clauses(clauses), body.expect_if_known(value, hint)));
         let ty = value.ty.clone();
-        Some((if clauses.is_empty() { value.kind } else { ExprKind::Block(clauses, Box::new(value)) }, ty))
+        Some((
+            if clauses.is_empty() { value.take_kind() } else { ExprKind::Block(clauses, Box::new(value)) },
+            ty,
+        ))
     }
 
     pub(super) fn conditional(

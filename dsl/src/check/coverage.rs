@@ -1,14 +1,19 @@
 //! Whether some patterns cover another, after Maranget's "Warnings for pattern matching".
 //!
 //! The answer errs on the side of "not covered": a repeated name, a list pattern with a run before its
-//! end, and a search that takes too long cover nothing.
+//! end, a part that lies very deep, and a search that takes too long cover nothing.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::program::{Expr, ExprKind, ListPart, Pattern, PatternKind, Program, Type};
 
-const MAX_STEPS: usize = 200_000;
+/// The rows that a search may look at: so many, and so many more for each that it starts with.
+const BASE_STEPS: usize = 200_000;
+const STEPS_PER_ROW: usize = 100;
+
+/// The levels of a pattern that are looked at. Each element of a list lies one below the one before.
+const MAX_DEPTH: usize = 256;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Head {
@@ -30,23 +35,23 @@ enum Form {
 
 /// Whether every value that `pattern` matches is matched by one of `earlier`.
 pub fn covers(program: &Program, earlier: &[&Pattern], pattern: &Pattern) -> bool {
-    let rows: Vec<Vec<Form>> = earlier.iter().map(|row| vec![form(row, &Form::Or([].into()))]).collect();
-    let mut search = Search { program, steps: 0 };
-    search.missed(&rows, &[form(pattern, &Form::Any)], std::slice::from_ref(&pattern.ty)).is_none()
+    Search::run(program, earlier, form(pattern, &Form::Any, 0), &pattern.ty).is_none()
 }
 
 /// A value of the type that none of the patterns matches, written as a pattern.
 pub(super) fn missed(program: &Program, patterns: &[&Pattern], ty: &Type) -> Option<String> {
-    let rows: Vec<Vec<Form>> = patterns.iter().map(|row| vec![form(row, &Form::Or([].into()))]).collect();
-    Search { program, steps: 0 }.missed(&rows, &[Form::Any], std::slice::from_ref(ty))?.pop()
+    Search::run(program, patterns, Form::Any, ty)?.pop()
 }
 
 /// `unclear` stands for a part whose matches cannot be described.
-fn form(pattern: &Pattern, unclear: &Form) -> Form {
-    let all = || pattern.children().into_iter().map(|inner| crate::grow(|| form(inner, unclear))).collect();
+fn form(pattern: &Pattern, unclear: &Form, depth: usize) -> Form {
+    let below = |inner, levels| crate::grow(|| form(inner, unclear, depth + levels));
+    let all = || pattern.children().into_iter().map(|inner| below(inner, 1)).collect();
     match &pattern.kind {
         PatternKind::Any => Form::Any,
-        PatternKind::Bind(_, inner) => crate::grow(|| form(inner, unclear)),
+        PatternKind::Bind(_, inner) => below(inner, 0),
+        _ if depth > MAX_DEPTH => unclear.clone(),
+        PatternKind::List(parts) if depth + parts.len() > MAX_DEPTH => unclear.clone(),
         PatternKind::Same(_) => unclear.clone(),
         PatternKind::Constant(value) => {
             constant(value).map_or_else(|| unclear.clone(), |head| Form::With(head, [].into()))
@@ -61,14 +66,12 @@ fn form(pattern: &Pattern, unclear: &Form) -> Form {
             };
             let list = elements.iter().rev().try_fold(end, |rest, part| match part {
                 ListPart::One(first) => {
-                    Some(Form::With(Head::Parts, [crate::grow(|| form(first, unclear)), rest].into()))
+                    Some(Form::With(Head::Parts, [below(first, parts.len()), rest].into()))
                 }
                 ListPart::Run(_) => None,
             });
             list.unwrap_or_else(|| match &parts[..] {
-                [ListPart::Run(_), ListPart::One(last)]
-                    if matches!(crate::grow(|| form(last, unclear)), Form::Any) =>
-                {
+                [ListPart::Run(_), ListPart::One(last)] if matches!(below(last, 1), Form::Any) => {
                     Form::With(Head::Parts, [Form::Any, Form::Any].into())
                 }
                 _ => unclear.clone(),
@@ -90,18 +93,26 @@ fn constant(value: &Expr) -> Option<Head> {
 
 struct Search<'a> {
     program: &'a Program,
-    steps: usize,
+    steps_left: usize,
 }
 
 impl Search<'_> {
+    fn run(program: &Program, patterns: &[&Pattern], wanted: Form, ty: &Type) -> Option<Vec<String>> {
+        let nothing = Form::Or([].into());
+        let rows: Vec<Vec<Form>> = patterns.iter().map(|row| vec![form(row, &nothing, 0)]).collect();
+        let alternatives = patterns.iter().map(|row| row.children().len().max(1)).sum::<usize>();
+        let mut search = Search { program, steps_left: BASE_STEPS + STEPS_PER_ROW * alternatives };
+        search.missed(&rows, &[wanted], std::slice::from_ref(ty))
+    }
+
     /// Values that `wanted` matches and no row does, the first column's last.
     fn missed(&mut self, rows: &[Vec<Form>], wanted: &[Form], types: &[Type]) -> Option<Vec<String>> {
-        self.steps += rows.len() + 1;
+        self.steps_left = self.steps_left.saturating_sub(rows.len() + 1);
         if rows.iter().any(|row| row.iter().all(|form| matches!(form, Form::Any))) {
             return None;
         }
         let (Some((first, rest)), Some((ty, rest_types)), true) =
-            (wanted.split_first(), types.split_first(), !rows.is_empty() && self.steps < MAX_STEPS)
+            (wanted.split_first(), types.split_first(), !rows.is_empty() && self.steps_left > 0)
         else {
             return Some(vec!["_".to_owned(); wanted.len()]);
         };
@@ -109,16 +120,15 @@ impl Search<'_> {
             Form::Or(alternatives) => alternatives
                 .iter()
                 .find_map(|one| self.missed(rows, &[std::slice::from_ref(one), rest].concat(), types)),
-            Form::With(head, parts) => self.missed_with(head, Some(parts), rows, rest, types),
+            Form::With(head, parts) => self.missed_with(head, Some(parts), &split(rows), rest, types),
             Form::Any => {
-                let mut used = HashSet::new();
-                rows.iter().for_each(|row| heads_in(&row[0], &mut used));
-                let (heads, closed) = self.heads(ty);
-                let unused = heads.iter().find(|head| !used.contains(*head));
+                let (rows, (heads, closed)) = (split(rows), self.heads(ty));
+                let used = &rows.by_head;
+                let unused = heads.iter().find(|head| !used.contains_key(*head));
                 if closed && unused.is_none() {
-                    return heads.iter().find_map(|head| self.missed_with(head, None, rows, rest, types));
+                    return heads.iter().find_map(|head| self.missed_with(head, None, &rows, rest, types));
                 }
-                let mut values = self.missed(&specialize(rows, None, 0), rest, rest_types)?;
+                let mut values = self.missed(&rows.specialize(None, 0), rest, rest_types)?;
                 let unused = unused.filter(|_| !used.is_empty());
                 values.push(unused.map_or("_".to_owned(), |head| {
                     self.show(head, ty, &vec!["_".into(); self.parts(head, ty).len()])
@@ -132,7 +142,7 @@ impl Search<'_> {
         &mut self,
         head: &Head,
         parts: Option<&[Form]>,
-        rows: &[Vec<Form>],
+        rows: &Split<'_>,
         rest: &[Form],
         types: &[Type],
     ) -> Option<Vec<String>> {
@@ -140,7 +150,7 @@ impl Search<'_> {
         let count = part_types.len();
         let wanted = [parts.unwrap_or(&vec![Form::Any; count]), rest].concat();
         let mut values =
-            self.missed(&specialize(rows, Some(head), count), &wanted, &[&part_types, &types[1..]].concat())?;
+            self.missed(&rows.specialize(Some(head), count), &wanted, &[&part_types, &types[1..]].concat())?;
         let own: Vec<String> = values.drain(values.len().saturating_sub(count)..).rev().collect();
         values.push(self.show(head, &types[0], &own));
         Some(values)
@@ -202,30 +212,36 @@ impl Search<'_> {
     }
 }
 
-fn heads_in<'a>(form: &'a Form, heads: &mut HashSet<&'a Head>) {
-    match form {
-        Form::Any => {}
-        Form::Or(alternatives) => alternatives.iter().for_each(|one| heads_in(one, heads)),
-        Form::With(head, _) => heads.extend([head]),
-    }
+/// Rows by what their first column matches, with one for each alternative there.
+#[derive(Default)]
+struct Split<'a> {
+    /// The parts of the first column, and the other columns.
+    by_head: HashMap<&'a Head, Vec<[&'a [Form]; 2]>>,
+    /// The other columns of the rows whose first matches anything.
+    open: Vec<&'a [Form]>,
 }
 
-/// The rows that can match a value with this head, or with one that no row names, and its `count` parts
-/// in place of their first column.
-fn specialize(rows: &[Vec<Form>], head: Option<&Head>, count: usize) -> Vec<Vec<Form>> {
-    let mut kept = Vec::new();
+fn split(rows: &[Vec<Form>]) -> Split<'_> {
+    let mut split = Split::default();
     for row in rows {
         let mut firsts = vec![&row[0]];
         while let Some(first) = firsts.pop() {
             match first {
-                Form::Any => kept.push([&vec![Form::Any; count], &row[1..]].concat()),
+                Form::Any => split.open.push(&row[1..]),
                 Form::Or(alternatives) => firsts.extend(alternatives.iter()),
-                Form::With(own, parts) if Some(own) == head && parts.len() == count => {
-                    kept.push([&parts[..], &row[1..]].concat())
-                }
-                Form::With(..) => {}
+                Form::With(head, parts) => split.by_head.entry(head).or_default().push([parts, &row[1..]]),
             }
         }
     }
-    kept
+    split
+}
+
+impl Split<'_> {
+    /// The rows that can match a value with this head, or with one that no row names, and its `count` parts
+    /// in place of their first column.
+    fn specialize(&self, head: Option<&Head>, count: usize) -> Vec<Vec<Form>> {
+        let named = head.and_then(|head| self.by_head.get(head)).into_iter().flatten();
+        let named = named.filter(|[parts, _]| parts.len() == count).map(|row| row.concat());
+        named.chain(self.open.iter().map(|rest| [&vec![Form::Any; count], *rest].concat())).collect()
+    }
 }

@@ -96,15 +96,24 @@ impl Checker {
                 recursive || functions.clone().any(|function| function.kind == FunctionKind::Property);
             let exprs = functions.flat_map(|function| &function.body).flat_map(Expr::descendants);
             let start = Effects { recursive, fallible, ..Effects::default() };
-            let effects = exprs.map(|expr| direct(&self.program, expr)).fold(start, |all, one| Effects {
-                fresh: all.fresh || one.fresh,
-                fallible: all.fallible || one.fallible,
-                builds: all.builds || one.builds,
-                recursive,
-            });
+            let effects = combined(&self.program, start, exprs);
             group.iter().for_each(|at| self.program[own[*at]].effects = effects);
         }
     }
+}
+
+/// What evaluating an expression may do.
+pub fn effects(program: &Program, expr: &Expr) -> Effects {
+    combined(program, Effects::default(), expr.descendants())
+}
+
+fn combined<'a>(program: &Program, start: Effects, exprs: impl Iterator<Item = &'a Expr>) -> Effects {
+    exprs.map(|expr| direct(program, expr)).fold(start, |all, one| Effects {
+        fresh: all.fresh || one.fresh,
+        fallible: all.fallible || one.fallible,
+        builds: all.builds || one.builds,
+        recursive: all.recursive,
+    })
 }
 
 /// The functions that a function runs. Reading an eager property runs nothing.

@@ -61,7 +61,9 @@ impl Body<'_> {
         use ast::ExprKind as K;
         let (range, span) = (&written.range, self.checker.span(&written.range));
         let typed = crate::grow(|| match &written.kind {
-            K::Literal(value) => Some(literal(value, span)).map(|Expr { kind, ty, .. }| (kind, ty)),
+            K::Literal(value) => {
+                Some(literal(value, span)).map(|mut value| (value.take_kind(), value.ty.clone()))
+            }
             K::Name(path) => self.name(range, path, hint),
             K::Call(path, arguments) => self.call(range, path, arguments, hint),
             K::Reduce(path, value, clauses) => self.reduce(path, value, clauses, hint),
@@ -243,7 +245,10 @@ impl Body<'_> {
             let field = &self.checker.program[owner].variants[variant].fields[position];
             match slot {
                 Some(value) => Some(self.expect(value, &field.ty.clone())),
-                None => Some(Expr { span, ..field.default.clone()? }),
+                None => field.default.clone().map(|mut default| {
+                    default.span = span;
+                    default
+                }),
             }
         });
         Some((ExprKind::Construct(variant, fields.collect::<Option<_>>()?), Type::Named(owner)))

@@ -21,6 +21,7 @@ mod schedules;
 use std::ops::Range;
 
 pub use coverage::covers;
+pub use effects::effects;
 use names::Namespace;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, nearest};

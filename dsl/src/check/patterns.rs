@@ -12,8 +12,8 @@ use crate::syntax::ast::{self, Name, Path};
 /// How many ways there may be through the or-patterns that bind variables. Each is compiled by itself.
 const MAX_WAYS: usize = 256;
 
-/// How many parts a pattern may have. The code for each nests in that for the one before.
-const MAX_PARTS: usize = 400;
+/// How many parts the patterns in scope may have. Each may bind a variable, and a name is looked up among all.
+const MAX_PARTS: usize = 10_000;
 
 type Fields = [(Option<Name>, ast::Pattern)];
 
@@ -113,7 +113,7 @@ impl Body<'_> {
             ast::PatternKind::Typed(inner, stated) => {
                 let stated = self.checker.ty(stated);
                 let agreed = self.require(range, &stated, ty);
-                Some(self.part(inner, &stated, first).kind).filter(|_| agreed)
+                Some(self.part(inner, &stated, first).take_kind()).filter(|_| agreed)
             }
             ast::PatternKind::Literal(value) => {
                 let value = literal(value, span);

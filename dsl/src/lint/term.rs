@@ -31,7 +31,8 @@ pub(super) struct Term {
 impl Term {
     fn new(head: Head, parts: Vec<Term>) -> Self {
         let size = parts.iter().fold(1_usize, |size, part| size.saturating_add(part.size));
-        Self { size, head, parts: parts.into() }
+        // Only its size is needed of a term that is too large, and that keeps every term shallow.
+        Self { size, head, parts: if size > MAX_SIZE { [].into() } else { parts.into() } }
     }
 
     fn is_hole(&self) -> bool {

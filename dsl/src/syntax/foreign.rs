@@ -55,7 +55,9 @@ impl<'a> Reader<'a> {
                 FormKind::Field(field.to_owned())
             }
             (_, path, None) => FormKind::Compound { path: path.to_owned(), parts: Vec::new(), rest: false },
-            (_, path, Some(brackets)) => crate::grow(|| self.compound(path, brackets))?,
+            (_, path, Some(brackets)) => {
+                self.nested_declaration(&brackets, || self.compound(path, brackets.clone()))?
+            }
         };
         let form = Form { kind, range: range(&head) };
         Ok(if boxed { Form { range: range(&head), kind: FormKind::Boxed(Box::new(form)) } } else { form })

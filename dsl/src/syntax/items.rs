@@ -175,10 +175,10 @@ impl<'a> Reader<'a> {
             if pair.as_rule() == Rule::path {
                 return Ok(Stage::Named(self.path(pair)?));
             }
-            let mut parts = self.parts(pair);
+            let mut parts = self.parts(pair.clone());
             Ok(Stage::Repeat(
                 self.integer(&parts.take(Rule::integer)?)?,
-                crate::grow(|| self.stages(parts.take(Rule::stages)?))?,
+                self.nested_declaration(&pair, || self.stages(parts.take(Rule::stages)?))?,
             ))
         });
         stages.collect()

@@ -6,13 +6,16 @@ use super::tokens::{Kind, Token};
 use crate::diagnostic::Diagnostic;
 use crate::source::File;
 
-/// How deep an expression, a pattern or a type may be. Each link of a chain counts as a level.
-/// At twice this depth, rustc overflows its stack on the generated code.
-pub(super) const MAX_NESTING: usize = 256;
+/// How deep an expression or a pattern may be. Each link of a chain counts as a level, so one level as people
+/// count them may be up to four of these.
+pub(super) const MAX_NESTING: usize = 4_096;
 
-pub(super) fn too_deep(file: &Arc<File>, at: usize) -> Diagnostic {
-    Diagnostic::error(file, at..at + 1, format!("this is nested deeper than the limit of {MAX_NESTING}"))
-        .with_help("each bracket, operator and clause is a level; move a part into a function")
+/// How deep a type, a pipeline or the Rust form of a variant may be. Rust nests as deep as they do.
+pub(super) const MAX_DECLARED_NESTING: usize = 100;
+
+pub(super) fn too_deep(file: &Arc<File>, at: usize, limit: usize) -> Diagnostic {
+    Diagnostic::error(file, at..at + 1, format!("this is nested deeper than the limit of {limit}"))
+        .with_help("each bracket, operator and clause is a level; give a part a name of its own")
 }
 
 /// What may be open within one pair of brackets.
@@ -41,7 +44,7 @@ pub(super) fn depth(file: &Arc<File>, tokens: &[Token<'_>]) -> Result<usize, Dia
             "," => level.prefixes = 0,
             "<" => level.angles += 1,
             ">" => level.angles = level.angles.saturating_sub(1),
-            "=" | "=>" | ">=" => level.angles = 0,
+            "=" | "=>" | ">=" | "&&" | "||" => level.angles = 0,
             "(" | "[" | "{" => {
                 outer.push(level);
                 level = Level { base: level.depth() + 1, ..Level::default() };
@@ -51,7 +54,7 @@ pub(super) fn depth(file: &Arc<File>, tokens: &[Token<'_>]) -> Result<usize, Dia
             _ => {}
         }
         if level.depth() > MAX_NESTING {
-            return Err(too_deep(file, token.start));
+            return Err(too_deep(file, token.start, MAX_NESTING));
         }
         deepest = deepest.max(level.depth());
     }

@@ -8,7 +8,7 @@ use pest::iterators::Pairs;
 
 use super::Rule;
 use super::ast::{Literal, Name, Path, Type, TypeKind};
-use super::nesting::{MAX_NESTING, too_deep};
+use super::nesting::{MAX_DECLARED_NESTING, MAX_NESTING, too_deep};
 use crate::diagnostic::Diagnostic;
 use crate::source::File;
 
@@ -19,6 +19,8 @@ pub(super) struct Reader<'a> {
     pub(super) file: &'a Arc<File>,
     /// An upper bound on the depth of what is being read, within the tree of its item.
     depth: Cell<usize>,
+    /// The depth within a type, a pipeline or a Rust form.
+    declared_depth: Cell<usize>,
 }
 
 /// The children of a pair. Asking for one of a rule passes over any before it, such as punctuation.
@@ -73,21 +75,36 @@ pub(super) fn name(pair: &Pair<'_>) -> Name {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(file: &'a Arc<File>) -> Self {
-        Self { file, depth: Cell::new(0) }
+        Self { file, depth: Cell::new(0), declared_depth: Cell::new(0) }
     }
 
-    /// Reads something that lies up to `levels` deeper. The bound lets later passes, and `Drop`, recurse.
+    /// Reads something that lies up to `levels` deeper.
     pub(super) fn nested<T>(
         &self,
         pair: &Pair<'a>,
         levels: usize,
         read: impl FnOnce() -> Read<T>,
     ) -> Read<T> {
-        let outer = self.depth.replace(self.depth.get() + levels);
-        if self.depth.get() > MAX_NESTING {
-            return Err(too_deep(self.file, pair.as_span().start()));
+        self.within((&self.depth, MAX_NESTING), pair, levels, read)
+    }
+
+    /// Reads a part of a type, a pipeline or a Rust form. The bound lets later passes, and `Drop`, recurse.
+    pub(super) fn nested_declaration<T>(&self, pair: &Pair<'a>, read: impl FnOnce() -> Read<T>) -> Read<T> {
+        self.within((&self.declared_depth, MAX_DECLARED_NESTING), pair, 1, read)
+    }
+
+    fn within<T>(
+        &self,
+        (depth, limit): (&Cell<usize>, usize),
+        pair: &Pair<'a>,
+        levels: usize,
+        read: impl FnOnce() -> Read<T>,
+    ) -> Read<T> {
+        let outer = depth.replace(depth.get() + levels);
+        if depth.get() > limit {
+            return Err(too_deep(self.file, pair.as_span().start(), limit));
         }
-        crate::grow(read).inspect(|_| self.depth.set(outer))
+        crate::grow(read).inspect(|_| depth.set(outer))
     }
 
     pub(super) fn parts(&self, pair: Pair<'a>) -> Parts<'a> {
@@ -165,8 +182,10 @@ impl<'a> Reader<'a> {
         let form = self.parts(pair).next()?;
         let (rule, mut range, mut parts) = (form.as_rule(), range(&form), self.parts(form));
         range.end = parts.rest().next_back().map_or(range.end, |last| last.as_span().end());
-        let inner: Read<Vec<Type>> =
-            parts.all(Rule::type_expr).map(|inner| crate::grow(|| self.ty(inner))).collect();
+        let inner: Read<Vec<Type>> = parts
+            .all(Rule::type_expr)
+            .map(|inner| self.nested_declaration(&inner, || self.ty(inner.clone())))
+            .collect();
         let kind = match rule {
             Rule::list_type => TypeKind::List(Box::new(inner?.pop().ok_or_else(|| parts.malformed())?)),
             Rule::tuple_type => TypeKind::Tuple(inner?),

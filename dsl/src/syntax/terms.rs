@@ -26,10 +26,42 @@ fn precedence(operator: &str) -> u8 {
 
 const COMPARISON: u8 = 3;
 
+/// A chain of `&&` or `||` with more operands is halved. That changes no result, and keeps any chain shallow.
+const MAX_RUN: usize = 32;
+
+/// More than the levels that halved chains of `||` and of `&&` can have in a file of any size.
+const CONNECTIVE_LEVELS: usize = 2 * (MAX_RUN + 24);
+
+fn joined(operator: Name, left: Expr, right: Expr) -> Expr {
+    let range = left.range.start..right.range.end;
+    Expr { range, kind: ExprKind::Binary(operator, Box::new(left), Box::new(right)) }
+}
+
+/// `first`, and each further operand after its `&&` or `||`.
+fn connected(first: Expr, mut rest: Vec<(Name, Expr)>) -> Expr {
+    if rest.len() < MAX_RUN {
+        return rest.into_iter().fold(first, |left, (operator, right)| joined(operator, left, right));
+    }
+    let mut later = rest.split_off(rest.len() / 2);
+    let (operator, middle) = later.remove(0);
+    joined(operator, connected(first, rest), connected(middle, later))
+}
+
+/// The levels of the operators between an expression's operands.
+fn operator_levels(pair: &Pair<'_>) -> usize {
+    let (mut connectives, mut run, mut longest) = (0, 0, 0);
+    for operator in pair.clone().into_inner().filter(|part| part.as_rule() == Rule::operator) {
+        let connects = precedence(operator.as_str()) < COMPARISON;
+        (connectives, run) = if connects { (connectives + 1, 0) } else { (connectives, run + 1) };
+        longest = longest.max(run);
+    }
+    longest + CONNECTIVE_LEVELS.min(connectives)
+}
+
 /// How many levels a form puts above its parts: one for itself, or one for each link if it is a chain.
 fn levels(pair: &Pair<'_>) -> usize {
     let parts = pair.clone().into_inner().map(|part| match part.as_rule() {
-        Rule::operator | Rule::prefix | Rule::update | Rule::index | Rule::member => 1,
+        Rule::prefix | Rule::update | Rule::index | Rule::member => 1,
         Rule::condition | Rule::let_clause | Rule::for_clause => 1,
         Rule::comprehension | Rule::arguments => levels(&part),
         _ => 0,
@@ -38,7 +70,7 @@ fn levels(pair: &Pair<'_>) -> usize {
         pair.as_rule(),
         Rule::arguments | Rule::list | Rule::tuple | Rule::braces | Rule::walk | Rule::partition
     );
-    parts.sum::<usize>() + usize::from(is_bracket)
+    parts.sum::<usize>() + operator_levels(pair) + usize::from(is_bracket)
 }
 
 impl<'a> Reader<'a> {
@@ -154,7 +186,7 @@ impl<'a> Reader<'a> {
                     ExprKind::Collection(Brackets::List, self.exprs(&parts)?, self.comprehension(parts)?)
                 }
                 Rule::tuple => match <[Expr; 1]>::try_from(self.exprs(&parts)?) {
-                    Ok([only]) => only.kind,
+                    Ok([mut only]) => only.take_kind(),
                     Err(several) => ExprKind::Tuple(several),
                 },
                 Rule::braces => match parts.find(Rule::block) {
@@ -204,8 +236,15 @@ impl<'a> Reader<'a> {
             }
             // `a ?? b ?? c` tries each in turn, so it groups to the right.
             let right = grow(|| self.binary(rest, strength + u8::from(operator.text != "??")))?;
-            let range = left.range.start..right.range.end;
-            left = Expr { range, kind: ExprKind::Binary(operator, Box::new(left), Box::new(right)) };
+            if strength >= COMPARISON {
+                left = joined(operator, left, right);
+                continue;
+            }
+            let mut chain = vec![(operator, right)];
+            while let Some(same) = rest.next_if(|next| precedence(next.as_str()) == strength) {
+                chain.push((name(&same), self.binary(rest, strength + 1)?));
+            }
+            left = connected(left, chain);
         }
         Ok(left)
     }

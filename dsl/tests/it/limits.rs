@@ -69,7 +69,7 @@ fn nest(template: &str, depth: usize) -> String {
 #[test]
 fn nesting_past_the_limit_is_refused() {
     for template in NESTED {
-        let messages = messages(&nest(template, 2000));
+        let messages = messages(&nest(template, 10_001));
         assert!(matches!(&messages[..], [only] if only.contains("the limit of")), "{template}: {messages:?}");
     }
 }
@@ -77,17 +77,33 @@ fn nesting_past_the_limit_is_refused() {
 #[test]
 fn nesting_below_the_limit_is_checked() {
     for template in &NESTED[..20] {
-        assert_eq!(messages(&nest(template, 80)), [""; 0], "{template}");
+        assert_eq!(messages(&nest(template, 1000)), [""; 0], "{template}");
     }
-    for template in &NESTED[..6] {
-        assert_eq!(messages(&nest(template, 250)), [""; 0], "{template}");
-    }
+    assert_eq!(messages(&nest(NESTED[0], 4000)), [""; 0]);
+}
+
+#[test]
+fn chains_of_and_and_or_have_no_limit() {
+    assert_eq!(messages(&nest("fn f(x: Int) -> Bool = «x < 1 || ‖true‖ && true»", 5000)), [""; 0]);
+}
+
+#[test]
+fn a_match_on_many_variants_is_exhaustive() {
+    let declaration = format!("enum E {{ {} }}", lines(3000, |n| format!("V{n},")));
+    let matching = |arms| {
+        format!(
+            "{declaration} fn f(e: E) -> Int = match e {{ {} }}",
+            lines(arms, |n| format!("V{n} => {n},"))
+        )
+    };
+    assert_eq!(messages(&matching(3000)), [""; 0]);
+    assert_eq!(messages(&matching(2999)), ["no arm is sure to match `V2999`"]);
 }
 
 #[test]
 fn chains_within_brackets_add_up() {
     let text = nest(&format!("const A: Int = «(‖1‖{})»", " + 1".repeat(100)), 100);
-    assert_eq!(messages(&text), ["this is nested deeper than the limit of 256"]);
+    assert_eq!(messages(&text), ["this is nested deeper than the limit of 4096"]);
 }
 
 #[test]

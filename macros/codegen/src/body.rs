@@ -29,11 +29,23 @@ pub(crate) struct Body<'p> {
     /// The list variables that are, for now, part of a longer list.
     pub(crate) slices: RefCell<Vec<bool>>,
     names: Cell<usize>,
+    /// How deep the code being written lies in its function.
+    pub(crate) depth: Cell<usize>,
+    /// While a deep expression is being written, the functions that its parts have become.
+    pub(crate) outlined: RefCell<Option<TokenStream>>,
 }
 
 impl<'p> Body<'p> {
     pub(crate) fn new(generator: Generator<'p>, locals: &'p [Local]) -> Self {
-        Self { generator, locals, slices: RefCell::new(vec![false; locals.len()]), names: Cell::new(0) }
+        let slices = RefCell::new(vec![false; locals.len()]);
+        Self {
+            generator,
+            locals,
+            slices,
+            names: Cell::new(0),
+            depth: Cell::new(0),
+            outlined: RefCell::new(None),
+        }
     }
 
     /// Numbered, so that it hides no function and no variable that is still needed.

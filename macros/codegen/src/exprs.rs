@@ -2,7 +2,6 @@
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
-use treewright_dsl::grow;
 use treewright_dsl::program::{Arm, Clause, Expr, ExprKind, FunctionId, FunctionKind, Shape, Type, TypeId};
 
 use crate::body::{Body, Code};
@@ -10,7 +9,11 @@ use crate::names::ident;
 
 impl Body<'_> {
     pub(crate) fn expr(&self, expr: &Expr) -> Code {
-        grow(|| self.form(expr))
+        if self.is_too_deep_for(expr) {
+            Code::Owned(self.outline(expr))
+        } else {
+            self.deeper(|| self.form(expr))
+        }
     }
 
     fn form(&self, expr: &Expr) -> Code {
@@ -179,6 +182,6 @@ impl Body<'_> {
 }
 
 /// The declaration of a type that the checker has found to have variants.
-fn named(ty: &Type) -> TypeId {
+pub(crate) fn named(ty: &Type) -> TypeId {
     if let Type::Named(id) = ty { *id } else { TypeId(0) }
 }

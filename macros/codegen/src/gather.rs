@@ -10,6 +10,7 @@ impl Body<'_> {
     /// A list as something that dereferences to a slice.
     pub(crate) fn items(&self, list: &Expr) -> TokenStream {
         match &list.kind {
+            _ if self.is_too_deep_for(list) => self.borrowed(list),
             ExprKind::Collection(elements) => {
                 let elements = elements.iter().map(|element| self.owned(element));
                 quote!((&[#(#elements),*]))

@@ -6,6 +6,7 @@
 mod body;
 mod builtins;
 mod declarations;
+mod depth;
 mod exprs;
 mod foreign;
 mod functions;

@@ -1,0 +1,132 @@
+//! Keeps generated code shallow, because rustc overflows its stack at some hundreds of levels.
+//!
+//! Ordinary rules never come here. Past one depth, tests stand in a row and leave early. Past another, an
+//! expression becomes a function. Only loops must nest, so only they have a limit.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use treewright_dsl::program::{Clause, ClauseKind, Expr, ExprKind, Span};
+use treewright_dsl::{effects, grow};
+
+use crate::body::{Body, Then};
+use crate::patterns::{Match, Step};
+
+const FLAT_FROM: usize = 64;
+const OUTLINED_FROM: usize = 96;
+pub(crate) const MAX_DEPTH: usize = 320;
+
+impl Body<'_> {
+    /// Writes code that lies one level further in.
+    pub(crate) fn deeper<R>(&self, write: impl FnOnce() -> R) -> R {
+        self.at_depth(self.depth.get() + 1, write)
+    }
+
+    fn at_depth<R>(&self, depth: usize, write: impl FnOnce() -> R) -> R {
+        let outer = self.depth.replace(depth);
+        let code = grow(write);
+        self.depth.set(outer);
+        code
+    }
+
+    pub(crate) fn is_too_deep_to_nest(&self) -> bool {
+        self.depth.get() >= FLAT_FROM
+    }
+
+    pub(crate) fn is_too_deep_for(&self, expr: &Expr) -> bool {
+        self.depth.get() >= OUTLINED_FROM && !expr.children().is_empty()
+    }
+
+    /// The matches and then the clauses, in one block that a failed test leaves, up to the first choice.
+    pub(crate) fn flat(&self, matches: &[Match<'_>], clauses: &[Clause], then: Then<'_>) -> TokenStream {
+        let first =
+            matches.first().map(|(pattern, _)| pattern.span).or(clauses.first().map(|first| first.span));
+        match first {
+            None => return then(),
+            Some(place) if self.depth.get() > MAX_DEPTH => return self.refuse(place),
+            Some(_) => {}
+        }
+        let (label, mut code) = (self.label(), TokenStream::new());
+        let (mut pending, mut clauses): (Vec<Match<'_>>, _) =
+            (matches.iter().rev().cloned().collect(), clauses);
+        let rest = self.deeper(|| {
+            loop {
+                if let Some((pattern, value)) = pending.pop() {
+                    let Some((step, parts)) = self.step(pattern, &value) else {
+                        pending.reverse();
+                        break self.choice(pattern, &value, &|| self.flat(&pending, clauses, then));
+                    };
+                    code.extend(step.or_leave(&label));
+                    pending.extend(parts.into_iter().rev());
+                    continue;
+                }
+                let Some((clause, later)) = clauses.split_first() else { break then() };
+                clauses = later;
+                match &clause.kind {
+                    ClauseKind::If => code.extend(Step::If(self.owned(&clause.value)).or_leave(&label)),
+                    ClauseKind::IfLet(pattern) | ClauseKind::Let(pattern) => {
+                        let (name, value) = (self.temporary("value"), self.borrowed(&clause.value));
+                        code.extend(quote!(let #name = #value;));
+                        pending.push((pattern, name));
+                    }
+                    ClauseKind::For(pattern) => {
+                        break self.each(pattern, &clause.value, &|| self.flat(&[], later, then));
+                    }
+                }
+            }
+        });
+        quote!(#label: { #code #rest })
+    }
+
+    pub(crate) fn refuse(&self, place: Span) -> TokenStream {
+        let error = self.generator.program.error(
+            place,
+            format!("the Rust for this would nest deeper than the limit of {MAX_DEPTH} levels"),
+        );
+        let help = "each `for`, commutative variant, list search and `|` takes two or three; \
+                    move some into a function";
+        let message = error.with_help(help).to_string();
+        let message = message.strip_prefix("error: ").unwrap_or(&message);
+        quote!(::core::compile_error!(#message);)
+    }
+
+    /// A call of a new function that evaluates `expr`. The outermost such call declares all those functions.
+    pub(crate) fn outline(&self, expr: &Expr) -> TokenStream {
+        let (name, effects) = (self.temporary("outlined"), effects(self.generator.program, expr));
+        let (mut names, mut types) = self.free_variables(expr);
+        if effects.fresh {
+            names.push(quote!(__scope));
+            types.push(quote!(&rt::Scope));
+        }
+        let is_outermost = self.outlined.borrow().is_none();
+        self.outlined.borrow_mut().get_or_insert_default();
+        let (mut result, mut value) = (self.generator.ty(&expr.ty), self.at_depth(0, || self.owned(expr)));
+        if effects.fallible {
+            (result, value) = (quote!(rt::Outcome<#result>), quote!(Ok(#value)));
+        }
+        let function = quote!(fn #name(#(#names: #types),*) -> #result { #value });
+        self.outlined.borrow_mut().get_or_insert_default().extend(function);
+        let functions = if is_outermost { self.outlined.take() } else { None };
+        let fallible = effects.fallible.then(|| quote!(?));
+        quote!(({ #functions rt::grow(|| #name(#(#names),*)) #fallible }))
+    }
+
+    /// The variables and contexts that an expression takes from around it, and their Rust types.
+    fn free_variables(&self, expr: &Expr) -> (Vec<TokenStream>, Vec<TokenStream>) {
+        let generator = self.generator;
+        let uses = expr.descendants().filter_map(|part| match part.kind {
+            ExprKind::Local(local) if !expr.span.range().contains(&self.locals[local.0].span.start) => {
+                let element = part.ty.element(generator.program).filter(|_| self.slices.borrow()[local.0]);
+                let slice = element.map(|element| generator.ty(&element)).map(|element| quote!(&[#element]));
+                Some((self.local(local), slice.unwrap_or_else(|| generator.parameter_type(&part.ty))))
+            }
+            ExprKind::Context(id) => {
+                let ty = generator.ty(&part.ty);
+                Some((format_ident!("__context{}", id.0), quote!(&#ty)))
+            }
+            _ => None,
+        });
+        uses.collect::<BTreeMap<_, _>>().into_iter().map(|(name, ty)| (quote!(#name), ty)).unzip()
+    }
+}

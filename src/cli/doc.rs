@@ -2,16 +2,15 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use clap::ValueHint;
 use treewright_dsl::program::{
     BatchEntry, BatchId, Direction, Example, Expected, FileId, Function, FunctionKind, Header, Program,
     Repetition, RuleId, Stage,
 };
 
-use super::output::{Console, Report};
-use super::rules::Packs;
+use super::output::Console;
+use super::rules::RuleFile;
 use crate::interpret::Checked;
 
 const EXAMPLES: &str = "\
@@ -22,23 +21,12 @@ Example:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// A rule file. One without rules, such as a pack's root, stands for its whole pack
-    #[arg(value_name = "FILE.rules", value_hint = ValueHint::FilePath)]
-    file: PathBuf,
-
     #[command(flatten)]
-    packs: Packs,
+    file: RuleFile,
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
-    let mut report = Report::default();
-    for checked in args.packs.loader().check_all(std::slice::from_ref(&args.file)) {
-        match checked {
-            Ok(checked) => report.line(reference(&checked)),
-            Err(errors) => report.diagnostics(&errors.0.0),
-        }
-    }
-    console.print(report)
+    args.file.print(console, |checked| Ok(reference(checked)))
 }
 
 /// A chapter for each file, with its rules, schedules and `pub` items in the order of the file.

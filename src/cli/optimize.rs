@@ -84,6 +84,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
     args.inputs.for_each_query(mode, console, |source, query, report| {
         let outcome = optimize(&optimizer, query, args.repeat.unwrap_or(1), report)?;
         check_finished(source, &outcome.run, report)?;
+        args.rules.check_result(source, &optimizer, &outcome.before, &outcome.run.tree)?;
         match args.format {
             Format::Text => outcome.write_text(source, args.repeat, report),
             Format::Sql => report.line(outcome.run.tree.to_sql() + ";"),

@@ -1,13 +1,15 @@
 //! The options that bring in rule files, switch rules, and ask about them.
 
+use std::io;
 use std::path::PathBuf;
 
+use clap::ValueHint;
 use clap::error::ErrorKind;
 use treewright_dsl::nearest;
 use treewright_dsl::program::RuleId;
 
-use super::output::Report;
-use crate::interpret::{Notation, Subject, Value};
+use super::output::{Console, Report};
+use crate::interpret::{Checked, Notation, Subject, Value};
 use crate::sql::authoring::Sql;
 use crate::sql::{self, Optimizer, Plan};
 use crate::{Executor, LoadError, LoadedPack, Loader};
@@ -28,6 +30,36 @@ fn path_and_place(text: &str) -> Result<(String, PathBuf), &'static str> {
 impl Packs {
     pub(super) fn loader(&self) -> Loader {
         self.packs.iter().fold(sql::loader(), |loader, (path, place)| loader.pack_from(path, place))
+    }
+}
+
+/// One rule file, for a command that prints something about it.
+#[derive(clap::Args)]
+pub(super) struct RuleFile {
+    /// A rule file. One without rules, such as a pack's root, stands for its whole pack
+    #[arg(value_name = "FILE.rules", value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+
+    #[command(flatten)]
+    packs: Packs,
+}
+
+impl RuleFile {
+    /// Prints what `describe` makes of the file, or its errors.
+    pub(super) fn print(
+        &self,
+        console: &mut Console,
+        describe: impl Fn(&Checked) -> Result<String, String>,
+    ) -> io::Result<()> {
+        let mut report = Report::default();
+        for checked in self.packs.loader().check_all(std::slice::from_ref(&self.file)) {
+            match checked.map(|checked| describe(&checked)) {
+                Ok(Ok(text)) => report.line(text.trim_end()),
+                Ok(Err(error)) => report.error(error),
+                Err(errors) => report.diagnostics(&errors.0.0),
+            }
+        }
+        console.print(report)
     }
 }
 
@@ -92,6 +124,20 @@ impl Rules {
         }
         let optimizer = packs.iter().fold(Optimizer::new(), Optimizer::with_rules);
         Ok((self.switches.apply(optimizer.executor().clone()).into(), packs))
+    }
+
+    /// Refuses an invalid plan if rule files had a part in it. The standard rules are trusted.
+    pub(super) fn check_result(
+        &self,
+        source: &str,
+        optimizer: &Optimizer,
+        before: &Plan,
+        after: &Plan,
+    ) -> Result<(), String> {
+        if self.files.is_empty() {
+            return Ok(());
+        }
+        optimizer.check_result(before, after).map_err(|breach| format!("{source}: {breach}"))
     }
 }
 

@@ -9,6 +9,7 @@ use super::input::{Inputs, Mode};
 use super::optimize::check_finished;
 use super::output::{Console, Report};
 use super::rules::Rules;
+use crate::runtime::grow;
 use crate::sql::{DataType, Datum, Evaluator, Field, PlanKind, Rows, Value};
 
 const EXAMPLES: &str = "\
@@ -43,7 +44,7 @@ pub(super) struct Args {
 enum Format {
     /// The rows under their column names
     #[default]
-    Table,
+    Text,
     /// One object a line, with the rows
     Json,
 }
@@ -61,6 +62,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
         if let Some(optimizer) = &optimizer {
             let run = optimizer.optimize(&plan);
             check_finished(source, &run, report)?;
+            args.rules.check_result(source, optimizer, &plan, &run.tree)?;
             plan = run.tree;
         }
         let PlanKind::Query { columns, .. } = plan.kind() else {
@@ -69,7 +71,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
         let evaluator = Evaluator::new(query.catalog()).budget(args.budget);
         let result = evaluator.run(&plan).map_err(|error| format!("{source}: {error}"))?;
         match args.format {
-            Format::Table => write_table(columns, &result, report),
+            Format::Text => write_table(columns, &result, report),
             Format::Json => {
                 let types = || columns.iter().map(|column| &column.data_type);
                 let rows = result.rows().iter().map(|row| json_list(row.iter().zip(types())));
@@ -88,7 +90,7 @@ fn text(datum: &Datum, data_type: &DataType) -> String {
 }
 
 fn json_list<'a>(items: impl IntoIterator<Item = (&'a Datum, &'a DataType)>) -> Json {
-    items.into_iter().map(|(datum, data_type)| json_value(datum, data_type)).collect()
+    grow(|| items.into_iter().map(|(datum, data_type)| json_value(datum, data_type)).collect())
 }
 
 fn json_value(datum: &Datum, data_type: &DataType) -> Json {

@@ -32,7 +32,7 @@ const POLL: Duration = Duration::from_millis(50);
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// The rule files. One without rules stands for all the files of its pack
+    /// Rule files. One without rules, such as a pack's root, stands for its whole pack
     #[arg(value_name = "FILE.rules", required = true)]
     files: Vec<PathBuf>,
 

@@ -26,6 +26,11 @@ pub(crate) trait Notation: Sync {
         pack.show(&Type::Named(tree), node)
     }
 
+    /// Why a rewrite is not a proper one, for trees that promise more than their declarations say.
+    fn check_rewrite(&self, _before: &Value, _after: &Value) -> Result<(), String> {
+        Ok(())
+    }
+
     /// The facts for a law with so many premises.
     fn read_facts(
         &self,
@@ -171,6 +176,7 @@ impl LoadedPack {
         let (tree, input) = self.prepare(named(&self.program()[id].tree), &example.input, notation)?;
         let executor = Executor::from(self.alone(id));
         let run = rewrite(&executor, &input)?;
+        notation.check_rewrite(&input, &run.tree)?;
         Ok(match example.expected {
             _ if run.firings().next().is_some() => Outcome::Fired(notation.print(self, tree, &run.tree)),
             Expected::Text(_) => {

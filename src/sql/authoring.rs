@@ -4,8 +4,11 @@ use std::sync::LazyLock;
 
 use treewright_dsl::program::TypeId;
 
+use super::optimizer::check_rewrite;
 use super::print::Labels;
-use super::{Catalog, Col, DataType, Expr, ExprKind, Frame, Function, Optimizer, Plan, Table, rules};
+use super::{
+    Catalog, Col, DataType, Expr, ExprKind, Frame, Function, Optimizer, Plan, Table, TableColumn, rules,
+};
 use crate::interpret::{Abridge, Notation, Terms, Value};
 use crate::{LoadedPack, Loader};
 
@@ -85,6 +88,16 @@ fn expression(text: &str) -> Result<Expr, String> {
     example_catalog().expression(table, text).map_err(|error| error.to_string())
 }
 
+/// An example's plan, or one that evaluates its expression.
+fn as_plan(node: &Value) -> Option<Plan> {
+    let Some(expr) = node.as_tree::<Expr>() else { return node.as_tree().cloned() };
+    let table = example_catalog().tables().next()?;
+    let columns =
+        (0..table.columns().len() as u32).map(|index| TableColumn { col: Col(index), index: index.into() });
+    let scan = Plan::Scan(table.clone(), columns.collect::<Vec<_>>(), [], []);
+    Some(Plan::Filter([Expr::IsNull(expr.clone())], scan))
+}
+
 impl Notation for Sql {
     fn read(&self, pack: &LoadedPack, tree: TypeId, text: &str) -> Result<(TypeId, Value), String> {
         match sql_trees(pack, tree) {
@@ -100,6 +113,16 @@ impl Notation for Sql {
         let sql =
             node.as_tree().map(Plan::to_string).or_else(|| Some(example_labels().expr(node.as_tree()?)));
         sql.unwrap_or_else(|| Terms.print(pack, tree, node))
+    }
+
+    fn check_rewrite(&self, before: &Value, after: &Value) -> Result<(), String> {
+        let types = [before, after].map(|node| node.as_tree().map(rules::type_of));
+        if let [Some(old), Some(new)] = types
+            && old != new
+        {
+            return Err(format!("it changed the expression's type from {old} to {new}"));
+        }
+        as_plan(before).zip(as_plan(after)).map_or(Ok(()), |(before, after)| check_rewrite(&before, &after))
     }
 
     fn read_facts(

@@ -1,7 +1,7 @@
 //! The standard pack, ready to run.
 
 use super::{Plan, PlanKind, rules, validate};
-#[cfg(doc)]
+#[cfg(any(doc, feature = "cli"))]
 use crate::Stop;
 use crate::{Budget, Executor, Run, Tree};
 
@@ -34,6 +34,17 @@ impl Optimizer {
         self.executor.run(plan)
     }
 
+    /// Checks a result that untried rules had a part in. Only at a breach does it run again, to name the rule.
+    #[cfg(feature = "cli")]
+    pub(crate) fn check_result(&self, before: &Plan, after: &Plan) -> Result<(), String> {
+        check_rewrite(before, after).map_err(|breach| {
+            match self.executor.run_checked(before, check_step).stop {
+                stop @ Stop::Failed { .. } => stop.to_string(),
+                _ => format!("a rule failed: {breach}"),
+            }
+        })
+    }
+
     /// The batches that the optimizer runs, to edit and turn back into an optimizer.
     pub fn executor(&self) -> &Executor {
         &self.executor
@@ -55,6 +66,17 @@ impl From<Executor> for Optimizer {
 }
 
 fn check_step(before: &Plan, after: &Plan) -> Result<(), String> {
+    check_columns(before, after)?;
+    if after.size() > MAX_VALIDATED { Ok(()) } else { check_valid(after) }
+}
+
+/// Whether a rewrite kept a query's columns and the invariants of its plan. An invalid plan may become anything.
+pub(super) fn check_rewrite(before: &Plan, after: &Plan) -> Result<(), String> {
+    let checked = check_columns(before, after).and_then(|()| check_valid(after));
+    checked.or_else(|breach| if validate(before).is_ok() { Err(breach) } else { Ok(()) })
+}
+
+fn check_columns(before: &Plan, after: &Plan) -> Result<(), String> {
     let result = |plan: &Plan| match plan.kind() {
         PlanKind::Query { columns, .. } => {
             columns.iter().map(|field| (field.name.clone(), field.data_type.clone())).collect()
@@ -64,8 +86,9 @@ fn check_step(before: &Plan, after: &Plan) -> Result<(), String> {
     if result(before) != result(after) {
         return Err("it changed the names or types of the query's columns".to_owned());
     }
-    if after.size() > MAX_VALIDATED {
-        return Ok(());
-    }
-    validate(after).map_err(|breach| format!("it made the plan invalid: {breach}"))
+    Ok(())
+}
+
+fn check_valid(plan: &Plan) -> Result<(), String> {
+    validate(plan).map_err(|breach| format!("it made the plan invalid: {breach}"))
 }

@@ -81,8 +81,37 @@ fn expand_prints_plain_rust() {
 }
 
 #[test]
-fn expand_prints_a_pattern_as_deep_as_the_limit() {
-    let text = format!("tree T {{ L, N(t: T) }} rule r {{ {}L{} => L }}", "N(".repeat(250), ")".repeat(250));
+fn expand_prints_a_pattern_a_thousand_deep() {
+    let text =
+        format!("tree T {{ L, N(t: T) }} rule r {{ {}L{} => L }}", "N(".repeat(1000), ")".repeat(1000));
     let outcome = on(&text, &["expand"]);
-    assert_eq!((outcome.status, outcome.stdout.matches("if let TKind::N").count()), (Some(0), 250));
+    assert_eq!((outcome.status, outcome.stdout.matches("let TKind::N").count()), (Some(0), 1000));
+}
+
+#[test]
+fn choices_too_deep_for_rustc_are_interpreted_and_named_in_the_generated_code() {
+    let text = format!("tree T {{ L, K(v: Int) }} rule r {{ K(x) {} => L }}", "for _ in [x] ".repeat(500));
+    assert_eq!(
+        treewright(&[("my.rules", text.as_bytes())], &["rewrite", "my.rules", "K(1)"], "").stdout,
+        "L\n"
+    );
+    let code = on(&text, &["expand"]).stdout;
+    assert!(code.contains("compile_error!") && code.contains("the limit of 320 levels"));
+}
+
+#[test]
+fn a_rule_that_makes_a_plan_invalid_is_named() {
+    let text = r#"rule mistyped { IsNull(x) => x example "a IS NULL" => "a" }"#;
+    let query = "SELECT b FROM t WHERE a IS NULL";
+    for name in ["optimize", "run"] {
+        let outcome = on(text, &[name, "--schema", "schema.sql", "-c", query, "--rules"]);
+        assert_eq!((outcome.status, &*outcome.stdout), (Some(1), ""));
+        assert!(
+            outcome.stderr.contains("`mistyped`") && outcome.stderr.contains("invalid"),
+            "{}",
+            outcome.stderr
+        );
+    }
+    let tested = on(text, &["test"]);
+    assert!(tested.status == Some(1) && tested.stderr.contains("from BOOLEAN to INT"), "{}", tested.stderr);
 }

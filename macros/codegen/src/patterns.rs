@@ -73,7 +73,7 @@ impl Body<'_> {
             ClauseKind::IfLet(pattern) | ClauseKind::Let(pattern) => {
                 self.matching(pattern, &clause.value, then)
             }
-            ClauseKind::For(pattern) => self.each(pattern, &clause.value, then),
+            ClauseKind::For(pattern) => self.deeper(|| self.each(pattern, &clause.value, then)),
         }
     }
 

@@ -63,7 +63,7 @@ impl Generator<'_> {
     fn entries(self, id: BatchId) -> Vec<BatchEntry> {
         let entries = self.program[id].entries.iter().flat_map(|entry| match *entry {
             BatchEntry::Batch(inner) if self.program[inner].header.pack == self.program.root() => {
-                self.entries(inner)
+                treewright_dsl::grow(|| self.entries(inner))
             }
             other => vec![other],
         });
@@ -160,6 +160,7 @@ impl Generator<'_> {
             };
             quote!(#path())
         });
-        quote!(rt::Executor::new() #(.then(#stages))*)
+        // Not a chain of calls, which would nest as deep as the pipeline is long.
+        quote!(({ let mut __executor = rt::Executor::new(); #(__executor = __executor.then(#stages);)* __executor }))
     }
 }

@@ -96,7 +96,7 @@ fn choices_too_deep_for_rustc_are_interpreted_and_named_in_the_generated_code() 
         "L\n"
     );
     let code = on(&text, &["expand"]).stdout;
-    assert!(code.contains("compile_error!") && code.contains("the limit of 320 levels"));
+    assert!(code.contains("compile_error!") && code.contains("the limit of 200 levels"));
 }
 
 #[test]

@@ -13,9 +13,9 @@ use treewright_dsl::{effects, grow};
 use crate::body::{Body, Then};
 use crate::patterns::{Match, Step};
 
-const FLAT_FROM: usize = 64;
-const OUTLINED_FROM: usize = 96;
-pub(crate) const MAX_DEPTH: usize = 320;
+const FLAT_FROM: usize = 32;
+const OUTLINED_FROM: usize = 40;
+pub(crate) const MAX_DEPTH: usize = 200;
 
 impl Body<'_> {
     /// Writes code that lies one level further in.
@@ -84,7 +84,7 @@ impl Body<'_> {
             place,
             format!("the Rust for this would nest deeper than the limit of {MAX_DEPTH} levels"),
         );
-        let help = "each `for`, commutative variant, list search and `|` takes two or three; \
+        let help = "each `for`, commutative variant, list search and `|` takes up to three; \
                     move some into a function";
         let message = error.with_help(help).to_string();
         let message = message.strip_prefix("error: ").unwrap_or(&message);

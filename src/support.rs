@@ -5,17 +5,18 @@ pub use std::sync::OnceLock;
 
 pub use smallvec::SmallVec;
 
-pub use crate::runtime::collections::{Builder, Id, IdSet, List, Map, Set, Str};
+pub use crate::runtime::collections::{Builder, Id, IdSet, IdSetBuilder, List, Map, Set, Str};
 pub use crate::runtime::context::{Context, Scope};
 pub use crate::runtime::executor::{Batch, Executor};
-pub use crate::runtime::facts::{Derived, Facts, Premises, Theory};
-pub use crate::runtime::fault::{Fault, arithmetic, descend, grow};
+pub use crate::runtime::facts::{Derived, Facts, Premises, Theory, candidates};
+pub use crate::runtime::fault::{Fault, arithmetic, descend};
 pub use crate::runtime::foreign::{
     ExternTree, Lifter, LowerError, Lowered, Mirror, Origin, lower_each, narrow, unbuildable,
 };
 pub use crate::runtime::memo::memoized;
-pub use crate::runtime::node::{Kind, Node};
+pub use crate::runtime::node::{Header, Kind, Node};
 pub use crate::runtime::rule::{Rule, RuleInfo, firing};
+pub use crate::runtime::stack::grow;
 pub use crate::runtime::tree::Tree;
 pub use crate::runtime::walk::{
     Collect, Mapper, Transform, Visitor, Walk, children, map_children, map_fields,

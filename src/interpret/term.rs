@@ -1,7 +1,6 @@
 //! The one node type behind every tree that a loaded file declares.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use super::notation::Printer;
 use super::reflect::Fields;
 use super::value::Value;
 use crate::runtime::grow;
-use crate::runtime::node::{Kind, Node};
+use crate::runtime::node::{Header, Kind, Node};
 use crate::runtime::walk::{Mapper, Visitor, Walk};
 use crate::{List, Tree};
 
@@ -68,7 +67,10 @@ impl Tree for Term {
     }
 
     fn new(kind: TermKind) -> Self {
-        Self(Node::new(kind))
+        let mut header = Header::new(kind.number());
+        header.hash(&kind.fields);
+        kind.fields.iter().for_each(|field| visit(field, &mut header));
+        Self(Node::new(header, kind))
     }
 }
 
@@ -116,26 +118,21 @@ impl PartialEq for TermKind {
 
 impl Eq for TermKind {}
 
-impl Hash for TermKind {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.tree, self.variant, &self.fields).hash(state);
-    }
-}
-
 impl fmt::Debug for TermKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Term::new(self.clone()).fmt(f)
     }
 }
 
-impl Walk for TermKind {
+impl Walk for Term {
     fn visit<'a>(&'a self, visitor: &mut impl Visitor<'a>) {
-        self.fields.iter().for_each(|field| visit(field, visitor));
+        self.0.kind().fields.iter().for_each(|field| visit(field, visitor));
     }
 
     fn map(&self, mapper: &mut impl Mapper) -> Option<Self> {
-        let fields = self.fields.map_items(|field| map(field, mapper))?;
-        Some(Self { program: self.program.clone(), fields, ..*self })
+        let kind = self.0.kind();
+        let fields = kind.fields.map_items(|field| map(field, mapper))?;
+        Some(Self::new(TermKind { program: kind.program.clone(), fields, ..*kind }))
     }
 }
 

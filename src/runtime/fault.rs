@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::fmt;
 
+use super::grow;
+
 /// How deep calls of recursive rule functions may nest: ten for each level of the deepest plan.
 const MAX_CALL_DEPTH: u32 = 100_000;
 
@@ -27,13 +29,6 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
-/// Runs one step of a recursion, on a new piece of stack if this one is nearly used up.
-#[inline]
-pub fn grow<R>(step: impl FnOnce() -> R) -> R {
-    // Unoptimized generated code has frames of tens of kilobytes.
-    stacker::maybe_grow(384 << 10, 4 << 20, step)
-}
-
 /// Runs the body of a recursive rule function.
 #[inline]
 pub fn descend<R>(function: &str, body: impl FnOnce() -> Result<R, Fault>) -> Result<R, Fault> {
@@ -46,12 +41,15 @@ pub fn descend<R>(function: &str, body: impl FnOnce() -> Result<R, Fault>) -> Re
     }
     let outer = Restore(DEPTH.get());
     if outer.0 >= MAX_CALL_DEPTH {
-        return Err(Fault::new(format!(
-            "`{function}` recursed past the limit of {MAX_CALL_DEPTH} nested calls"
-        )));
+        return Err(too_deep(function));
     }
     DEPTH.set(outer.0 + 1);
     grow(body)
+}
+
+#[cold]
+fn too_deep(function: &str) -> Fault {
+    Fault::new(format!("`{function}` recursed past the limit of {MAX_CALL_DEPTH} nested calls"))
 }
 
 /// `left operator right` on `Int`s, by the operator's `checked_` method.
@@ -62,8 +60,11 @@ pub fn arithmetic(
     operator: &str,
     right: i64,
 ) -> Result<i64, Fault> {
-    checked(left, right).ok_or_else(|| {
-        let cause = if right == 0 { "divides by zero" } else { "overflows `Int`" };
-        Fault::new(format!("`{left} {operator} {right}` {cause}"))
-    })
+    checked(left, right).ok_or_else(|| no_result(left, operator, right))
+}
+
+#[cold]
+fn no_result(left: i64, operator: &str, right: i64) -> Fault {
+    let cause = if right == 0 { "divides by zero" } else { "overflows `Int`" };
+    Fault::new(format!("`{left} {operator} {right}` {cause}"))
 }

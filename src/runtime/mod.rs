@@ -10,7 +10,8 @@ pub(crate) mod foreign;
 pub(crate) mod memo;
 pub(crate) mod node;
 pub(crate) mod rule;
+pub(crate) mod stack;
 pub(crate) mod tree;
 pub(crate) mod walk;
 
-pub(crate) use fault::grow;
+pub(crate) use stack::grow;

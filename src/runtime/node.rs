@@ -1,24 +1,24 @@
 //! The shared, immutable cell behind every tree.
 
 use std::fmt::{self, Debug};
-use std::hash::{BuildHasher, Hash, Hasher};
-use std::mem::ManuallyDrop;
+use std::hash::{Hash, Hasher};
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustc_hash::FxBuildHasher;
-use triomphe::Arc;
+use rustc_hash::FxHasher;
+use triomphe::{Arc, UniqueArc};
 
 use super::collections::{Id, IdSet};
 use super::foreign::Origin;
 use super::grow;
 use super::tree::Tree;
-use super::walk::{Visitor, Walk};
+use super::walk::Visitor;
 
 /// A recursion over a tree no deeper than this fits in the stack that [`grow`] guarantees.
 const SHALLOW: u32 = if cfg!(debug_assertions) { 8 } else { 40 };
 
 /// The variants of a tree, with their fields.
-pub trait Kind: Walk + Eq + Hash + Debug + 'static {
+pub trait Kind: Eq + Debug + 'static {
     /// A slot for each property of the tree.
     type Cache: Default;
 
@@ -55,25 +55,51 @@ struct Summary {
     id_limit: u32,
 }
 
-impl Visitor<'_> for Summary {
+/// The summary and the hash of a node to be. It visits each field, and so hashes the nodes and ids there.
+pub struct Header {
+    summary: Summary,
+    hasher: FxHasher,
+}
+
+impl Header {
+    /// For a node of the variant with this number.
+    #[inline]
+    pub fn new(number: u32) -> Self {
+        let summary = Summary { kinds: kind_bit(number), size: 1, depth: 1, id_limit: 0 };
+        let mut header = Self { summary, hasher: FxHasher::default() };
+        header.hash(&number);
+        header
+    }
+
+    /// Takes all of a field into the hash.
+    #[inline]
+    pub fn hash(&mut self, field: &impl Hash) {
+        field.hash(&mut self.hasher);
+    }
+}
+
+impl Visitor<'_> for Header {
     #[inline]
     fn node<T: Tree>(&mut self, node: &T) {
-        let child = &node.node().0.summary;
-        self.kinds |= child.kinds;
-        self.size = self.size.saturating_add(child.size);
-        self.depth = self.depth.max(child.depth + 1);
-        self.id_limit = self.id_limit.max(child.id_limit);
+        let (own, child) = (&mut self.summary, &node.node().0.summary);
+        own.kinds |= child.kinds;
+        own.size = own.size.saturating_add(child.size);
+        own.depth = own.depth.max(child.depth + 1);
+        own.id_limit = own.id_limit.max(child.id_limit);
+        self.hash(node);
     }
 
     #[inline]
     fn id<I: Id>(&mut self, id: I) {
-        self.id_limit = self.id_limit.max(id.number().saturating_add(1));
+        self.summary.id_limit = self.summary.id_limit.max(id.number().saturating_add(1));
+        self.hash(&id);
     }
 
     #[inline]
     fn ids<I: Id>(&mut self, ids: &IdSet<I>) {
         if let Some(last) = ids.last() {
             self.id(last);
+            self.hash(&ids.signature());
         }
     }
 }
@@ -104,17 +130,19 @@ pub struct Node<K: Kind>(Arc<Cell<K>>);
 
 impl<K: Kind> Node<K> {
     /// A node with no properties filled in.
-    #[inline]
-    pub fn new(kind: K) -> Self {
-        let mut summary = Summary { kinds: kind_bit(kind.number()), size: 1, depth: 1, id_limit: 0 };
-        kind.visit(&mut summary);
-        Self(Arc::new(Cell {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn new(header: Header, kind: K) -> Self {
+        // Allocated first, so that the cell is built in place and not copied from the stack.
+        let mut cell: UniqueArc<MaybeUninit<Cell<K>>> = UniqueArc::new_uninit();
+        cell.write(Cell {
             finished: AtomicU64::new(0),
-            summary,
-            hash: FxBuildHasher.hash_one(&kind),
+            summary: header.summary,
+            hash: header.hasher.finish(),
             kind: ManuallyDrop::new(kind),
             cache: ManuallyDrop::default(),
-        }))
+        });
+        // SAFETY: the cell has just been written.
+        Self(unsafe { UniqueArc::assume_init(cell) }.shareable())
     }
 
     /// The variant.

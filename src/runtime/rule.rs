@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::fmt;
+use std::mem::transmute;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -40,8 +41,27 @@ pub struct RuleInfo {
 pub(crate) struct Fusion {
     pub(crate) key: u64,
     pub(crate) position: u32,
-    /// A [`Fused`].
-    pub(crate) function: Arc<dyn Any + Send + Sync>,
+    pub(crate) function: AnyFused,
+}
+
+/// A [`Fused`] over any tree. `dyn Any` would cost a second indirect call at each node.
+#[derive(Clone, Copy)]
+pub(crate) struct AnyFused {
+    tree: TypeId,
+    function: fn(),
+}
+
+impl AnyFused {
+    fn new<T: Tree>(function: Fused<T>) -> Self {
+        // SAFETY: both are function pointers, and this one is called only after `get` has turned it back.
+        Self { tree: TypeId::of::<T>(), function: unsafe { transmute::<Fused<T>, fn()>(function) } }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<T: Tree>(&self) -> Option<Fused<T>> {
+        // SAFETY: `new` was given a function of just this type.
+        (self.tree == TypeId::of::<T>()).then(|| unsafe { transmute::<fn(), Fused<T>>(self.function) })
+    }
 }
 
 /// A rewrite of the nodes of one tree type.
@@ -86,7 +106,7 @@ impl Rule {
     #[doc(hidden)]
     #[must_use]
     pub fn fused<T: Tree>(self, key: u64, position: u32, function: Fused<T>) -> Self {
-        Self { fusion: Some(Fusion { key, position, function: Arc::new(function) }), ..self }
+        Self { fusion: Some(Fusion { key, position, function: AnyFused::new(function) }), ..self }
     }
 
     /// The rule's name.

@@ -4,13 +4,13 @@ use std::fmt::Debug;
 use std::hash::Hash;
 
 use super::node::{Kind, Node};
-use super::walk::{self, Order};
+use super::walk::{self, Order, Walk};
 
 /// A tree that a rule file declares. A value is a handle: cloning it copies a pointer.
 ///
 /// The traversals take the type of node to stop at from the closure, and cross other trees on the way: a
 /// closure over expressions, given to a plan, reaches the expressions of its subqueries too.
-pub trait Tree: Clone + Eq + Hash + Debug + 'static {
+pub trait Tree: Walk + Clone + Eq + Hash + Debug + 'static {
     /// The enum of the tree's variants.
     type Kind: Kind;
 

@@ -11,7 +11,7 @@ use super::fault::Fault;
 use super::foreign::inherit_origin;
 use super::tree::Tree;
 
-/// A value that holds nodes or ids. Neither method looks inside a node.
+/// A node or another value whose fields hold nodes or ids. Neither method looks inside those nodes.
 pub trait Walk: Sized {
     /// Shows each to the visitor, in field order.
     fn visit<'a>(&'a self, visitor: &mut impl Visitor<'a>);
@@ -74,12 +74,12 @@ pub(crate) fn cast<A: 'static, B: 'static>(mut value: Option<A>) -> Option<B> {
 /// The node with its children and ids replaced.
 #[inline]
 pub fn map_fields<T: Tree>(node: &T, mapper: &mut impl Mapper) -> Option<T> {
-    node.node().enter(|| node.node().kind().map(mapper).map(|kind| inherit_origin(T::new(kind), node)))
+    node.node().enter(|| node.map(mapper).map(|new| inherit_origin(new, node)))
 }
 
 #[inline]
 fn visit_fields<'a, T: Tree>(node: &'a T, visitor: &mut impl Visitor<'a>) {
-    node.node().enter(|| node.node().kind().visit(visitor));
+    node.node().enter(|| node.visit(visitor));
 }
 
 /// The nodes of type `C` in the node's own fields.
@@ -95,7 +95,7 @@ pub fn children<T: Tree, C: Tree>(node: &T) -> SmallVec<[&C; 8]> {
         }
     }
     let mut found = SmallVec::new();
-    node.node().kind().visit(&mut Children(&mut found));
+    node.visit(&mut Children(&mut found));
     found
 }
 

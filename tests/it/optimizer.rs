@@ -1,7 +1,7 @@
 //! The whole standard pipeline: what reaches the scans, and the results that must survive it.
 
-use treewright::Stop;
-use treewright::sql::{Catalog, Datum, Evaluator, Optimizer, Plan};
+use treewright::sql::{Catalog, Datum, Evaluator, Optimizer, Plan, rules};
+use treewright::{Batch, Executor, Rule, Stop};
 
 const SCHEMA: &str = "
     CREATE TABLE l (k INT, v INT);
@@ -161,9 +161,21 @@ fn inference_that_runs_out_says_so_and_keeps_every_condition() {
 }
 
 #[test]
+fn facts_are_not_copied_up_thousands_of_joins() {
+    let cut_short = |joins: usize| {
+        let joins: String = (1..=joins).map(|at| format!(" JOIN l l{at} ON l{at}.k = l0.k")).collect();
+        let plan = treewright::sql::plan(SCHEMA, &format!("SELECT l0.v FROM l l0{joins}")).unwrap();
+        let reads_facts = Rule::new("reads_facts", |plan: &Plan| rules::constraints(plan).ok().and(None));
+        Executor::from(Batch::once("facts", [reads_facts])).run(&plan).inference_cut_short
+    };
+    assert!(!cut_short(1000));
+    assert!(cut_short(3000));
+}
+
+#[test]
 #[cfg(debug_assertions)]
 fn a_debug_build_names_the_rule_that_breaks_a_plan() {
-    use treewright::sql::{PlanKind, rules};
+    use treewright::sql::PlanKind;
     use treewright::{Batch, Executor, Rule};
 
     let forget_right = Rule::new("forget_right", |plan: &Plan| match plan.kind() {

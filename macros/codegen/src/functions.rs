@@ -43,7 +43,7 @@ impl Generator<'_> {
                 quote! {
                     #[inline]
                     #public fn #name(#params) -> &#result { &#node.0.cache().#name }
-                    #[inline]
+                    #[cfg_attr(not(debug_assertions), inline(always))]
                     fn #compute(#params) -> #result { #value }
                 }
             }
@@ -218,7 +218,7 @@ impl Generator<'_> {
                 let present = if count == 2 { quote!(__related_kinds) } else { quote!(!0u64) };
                 quote! {
                     if #(#present & #roots != 0)&&* {
-                        let (__new, __others) = (&[__premises.new][..], #others);
+                        let __others = #others;
                         for __place in 0..#count {
                             if [#(#roots),*][__place] & __new_kind != 0 { #code }
                         }
@@ -229,10 +229,10 @@ impl Generator<'_> {
     }
 }
 
-/// Loops over the candidates for each premise from `at` on. The one at `__place` has only the new fact.
+/// Loops over the candidates for each premise from `at` on.
 fn premises(body: &Body<'_>, law: &Law, at: usize, then: Then<'_>) -> TokenStream {
     let Some(premise) = law.premises.get(at) else { return then() };
     let fact = body.temporary("fact");
     let code = body.pattern(premise, &fact, &|| premises(body, law, at + 1, then));
-    quote!(for &#fact in if __place == #at { __new } else { &__others[..] } { #code })
+    quote!(for &#fact in rt::candidates(&__others[..], #at, __place) { #code })
 }

@@ -88,9 +88,13 @@ impl Body<'_> {
         let element =
             self.generator.ty(&collection.ty.element(self.generator.program).unwrap_or(Type::Unknown));
         let builder = self.temporary("builder");
-        let room = if self.generator.program.is_id_set(&collection.ty) { 64_usize } else { 8 };
+        let empty = if self.generator.program.is_id_set(&collection.ty) {
+            quote!(rt::IdSetBuilder::default())
+        } else {
+            quote!(rt::Builder::<#element>::new())
+        };
         let (fill, finish) = (self.append(collection, &builder), finish(&builder));
-        quote!(({ let mut #builder = rt::SmallVec::<[#element; #room]>::new(); #fill #finish }))
+        quote!(({ let mut #builder = #empty; #fill #finish }))
     }
 
     /// A list, set or map that a comprehension or a concatenation gives.
@@ -98,7 +102,7 @@ impl Body<'_> {
         let rust = self.generator.ty(&collection.ty);
         self.built(collection, |builder| match &collection.ty {
             Type::List(_) => quote!(<#rust>::build(&mut #builder)),
-            ty if self.generator.program.is_id_set(ty) => quote!(<#rust>::from_slice(&#builder)),
+            ty if self.generator.program.is_id_set(ty) => quote!(<#rust>::from(#builder)),
             _ => quote!(#builder.drain(..).collect::<#rust>()),
         })
     }
@@ -132,6 +136,7 @@ impl Body<'_> {
         whole: &Expr,
     ) -> TokenStream {
         let (label, total, ty) = (self.label(), self.temporary("total"), self.generator.ty(&whole.ty));
+        let is_id_set = self.generator.program.is_id_set(&whole.ty);
         let step = || {
             let value = if gather == Gather::Union { self.borrowed(value) } else { self.owned(value) };
             match gather {
@@ -139,6 +144,7 @@ impl Body<'_> {
                 Gather::All => quote!(if !#value { break #label false; }),
                 Gather::Find => quote!(break #label Some(#value);),
                 Gather::Sum => quote!(#total = rt::arithmetic(i64::checked_add, #total, "+", #value)?;),
+                Gather::Union if is_id_set => quote!(#total.extend(#value);),
                 Gather::Union | Gather::Collection => quote!(#total = #total.union(#value);),
             }
         };
@@ -151,6 +157,10 @@ impl Body<'_> {
             Gather::Any => search(quote!(false)),
             Gather::All => search(quote!(true)),
             Gather::Find => search(quote!(None)),
+            Gather::Union if is_id_set => {
+                let code = self.clauses(clauses, &step);
+                quote!(({ let mut #total = rt::IdSetBuilder::default(); { #code } <#ty>::from(#total) }))
+            }
             Gather::Sum | Gather::Union => {
                 let code = self.clauses(clauses, &step);
                 quote!(({ let mut #total = <#ty>::default(); { #code } #total }))

@@ -15,6 +15,7 @@ mod names;
 mod patterns;
 mod reflect;
 mod rules;
+mod trees;
 mod walk;
 
 use proc_macro2::{Span, TokenStream};

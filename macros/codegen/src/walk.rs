@@ -15,6 +15,8 @@ impl Generator<'_> {
 
     pub(crate) fn walk_impl(self, id: TypeId, name: &Ident) -> TokenStream {
         let (mut visits, mut maps) = (Vec::new(), Vec::new());
+        let scrutinee =
+            if self.program[id].shape == Shape::Tree { quote!(self.kind()) } else { quote!(self) };
         for (variant, declared) in self.program[id].variants.iter().enumerate() {
             let path = self.variant_path(id, variant);
             let names: Vec<Ident> = declared.fields.iter().map(|field| ident(&field.name)).collect();
@@ -27,7 +29,7 @@ impl Generator<'_> {
                 .collect();
             if parts.iter().any(|(ty, _)| self.is_walked(ty)) {
                 let visit = parts.iter().map(|(ty, value)| self.visit(ty, value));
-                let map = self.map_parts(&parts, |new| quote!(#path { #(#names: #new),* }));
+                let map = self.map_parts(&parts, |new| self.construct(id, variant, &new));
                 visits.push(quote!(#path { #(#names: #values),* } => { #(#visit)* }));
                 maps.push(quote!(#path { #(#names: #values),* } => #map));
             }
@@ -36,12 +38,12 @@ impl Generator<'_> {
             impl rt::Walk for #name {
                 #[inline]
                 fn visit<'a>(&'a self, visitor: &mut impl rt::Visitor<'a>) {
-                    match self { #(#visits)* _ => {} }
+                    match #scrutinee { #(#visits)* _ => {} }
                 }
 
                 #[inline]
                 fn map(&self, mapper: &mut impl rt::Mapper) -> Option<Self> {
-                    match self { #(#maps)* _ => None }
+                    match #scrutinee { #(#maps)* _ => None }
                 }
             }
         }

@@ -9,7 +9,7 @@ use super::{Attempt, Env, Frame, Search};
 use crate::interpret::machine::named;
 use crate::interpret::provenance::{Cause, note};
 use crate::interpret::value::Value;
-use crate::runtime::facts::{Derived, Premises, Theory};
+use crate::runtime::facts::{Derived, Premises, Theory, candidates};
 use crate::runtime::fault::descend;
 use crate::runtime::grow;
 use crate::{Fault, IdSet};
@@ -91,15 +91,19 @@ impl<'a> Laws<'a> {
             if law.premises.len() > 2 { Cow::Owned(premises.all()) } else { Cow::Borrowed(premises.related) };
         let mut frame = Frame::new(self.env, &law.locals);
         for place in 0..law.premises.len() {
-            let candidates = |at| if at == place { std::slice::from_ref(&premises.new) } else { &others[..] };
-            frame.premises(law, &mut Vec::new(), &candidates, &mut |concluded, chosen| {
-                note(|| [(concluded.clone(), Cause::Law(law.header.name.clone(), chosen.to_vec()))]);
-                match concluded {
-                    Concluded::Fact(fact) => derived.facts.push(fact),
-                    Concluded::Equivalence(left, right) => derived.equivalences.push((left, right)),
-                    Concluded::Subsumes => {}
-                }
-            })?;
+            frame.premises(
+                law,
+                &mut Vec::new(),
+                &|at| candidates(&others, at, place),
+                &mut |concluded, chosen| {
+                    note(|| [(concluded.clone(), Cause::Law(law.header.name.clone(), chosen.to_vec()))]);
+                    match concluded {
+                        Concluded::Fact(fact) => derived.facts.push(fact),
+                        Concluded::Equivalence(left, right) => derived.equivalences.push((left, right)),
+                        Concluded::Subsumes => {}
+                    }
+                },
+            )?;
         }
         Ok(())
     }

@@ -17,10 +17,11 @@ pub trait Id: Copy + Ord + Hash + Debug + 'static {
 
 const INLINE: usize = 4;
 
-/// A window of a bitset, which starts at word `start`. Each set has one form: words `0..INLINE` if those
+/// A window of a bitset, which starts at word `start`. Each set has one form: `Low` if words `0..INLINE`
 /// hold it, else the window that starts at its first member, inline if that is short enough.
 #[derive(Clone, PartialEq, Eq)]
 enum Words {
+    Low([u64; INLINE]),
     Inline { start: u32, words: [u64; INLINE] },
     Shared { start: u32, words: Arc<[u64]> },
 }
@@ -29,6 +30,7 @@ impl Words {
     #[inline]
     fn window(&self) -> (usize, &[u64]) {
         match self {
+            Self::Low(words) => (0, words),
             Self::Inline { start, words } => (*start as usize, words),
             Self::Shared { start, words } => (*start as usize, words),
         }
@@ -46,19 +48,32 @@ impl Words {
         words.get(index.wrapping_sub(start)).copied().unwrap_or(0)
     }
 
+    #[inline(never)]
+    fn word_apart(&self, index: usize) -> u64 {
+        self.word(index)
+    }
+
+    #[inline(never)]
+    fn signature_apart(&self) -> u64 {
+        self.window().1.iter().fold(0, |all, word| all | word)
+    }
+
     fn from_window(start: usize, window: &[u64]) -> Self {
         let mut words = [0; INLINE];
         let Some(first) = window.iter().position(|word| *word != 0) else {
-            return Self::Inline { start: 0, words };
+            return Self::Low(words);
         };
         let last = window.iter().rposition(|word| *word != 0).unwrap_or(first);
         let (start, used) = (start + first, &window[first..=last]);
         if used.len() > INLINE {
             return Self::Shared { start: start as u32, words: Arc::from(used) };
         }
-        let base = if start + used.len() <= INLINE { 0 } else { start };
-        words[start - base..][..used.len()].copy_from_slice(used);
-        Self::Inline { start: base as u32, words }
+        if let Some(low) = words.get_mut(start..start + used.len()) {
+            low.copy_from_slice(used);
+            return Self::Low(words);
+        }
+        words[..used.len()].copy_from_slice(used);
+        Self::Inline { start: start as u32, words }
     }
 }
 
@@ -71,16 +86,17 @@ impl<I: Id> IdSet<I> {
     #[inline]
     pub fn single(id: I) -> Self {
         let (index, bit) = (id.number() / 64, 1 << (id.number() % 64));
-        let start = if (index as usize) < INLINE { 0 } else { index };
-        let words = std::array::from_fn(|at| if at as u32 == index - start { bit } else { 0 });
-        Self(Words::Inline { start, words }, PhantomData)
+        if index as usize >= INLINE {
+            return Self(Words::Inline { start: index, words: [bit, 0, 0, 0] }, PhantomData);
+        }
+        Self(Words::Low(std::array::from_fn(|at| if at as u32 == index { bit } else { 0 })), PhantomData)
     }
 
     /// The words of a set whose ids are all small, as those of most trees are.
     #[inline]
     fn low(&self) -> Option<&[u64; INLINE]> {
         match &self.0 {
-            Words::Inline { start: 0, words } => Some(words),
+            Words::Low(words) => Some(words),
             _ => None,
         }
     }
@@ -90,7 +106,7 @@ impl<I: Id> IdSet<I> {
         let (Some(left), Some(right)) = (self.low(), other.low()) else { return apart(self, other) };
         let words =
             [op(left[0], right[0]), op(left[1], right[1]), op(left[2], right[2]), op(left[3], right[3])];
-        Self(Words::Inline { start: 0, words }, PhantomData)
+        Self(Words::Low(words), PhantomData)
     }
 
     fn combine_windows(&self, other: &Self, range: Range<usize>, op: impl Fn(u64, u64) -> u64) -> Self {
@@ -181,7 +197,11 @@ impl<I: Id> IdSet<I> {
     /// Whether the id is in the set.
     #[inline]
     pub fn contains(&self, id: I) -> bool {
-        self.0.word(id.number() as usize / 64) >> (id.number() % 64) & 1 == 1
+        let index = id.number() as usize / 64;
+        let word = self
+            .low()
+            .map_or_else(|| self.0.word_apart(index), |words| words.get(index).copied().unwrap_or(0));
+        word >> (id.number() % 64) & 1 == 1
     }
 
     /// The number of ids.
@@ -219,10 +239,20 @@ impl<I: Id> IdSet<I> {
         Some(I::from_number((start + at) as u32 * 64 + words[at].ilog2()))
     }
 
+    /// The member of a set that has just one.
+    #[inline]
+    pub(crate) fn only(&self) -> Option<I> {
+        let (start, words) = self.0.window();
+        let at = words.iter().position(|word| *word != 0)?;
+        let alone = words[at].is_power_of_two() && words[at + 1..].iter().all(|word| *word == 0);
+        alone.then(|| I::from_number((start + at) as u32 * 64 + words[at].trailing_zeros()))
+    }
+
     /// The set folded into one word. Sets whose signatures are disjoint are disjoint.
     #[inline]
     pub(crate) fn signature(&self) -> u64 {
-        self.0.window().1.iter().fold(0, |all, word| all | word)
+        self.low()
+            .map_or_else(|| self.0.signature_apart(), |words| words.iter().fold(0, |all, word| all | word))
     }
 
     /// The same numbers, as ids of another type.
@@ -230,31 +260,75 @@ impl<I: Id> IdSet<I> {
     pub(crate) fn cast<J>(&self) -> IdSet<J> {
         IdSet(self.0.clone(), PhantomData)
     }
+}
 
-    #[doc(hidden)]
+/// Gathers the members of an [`IdSet`].
+#[derive(Default)]
+pub struct IdSetBuilder {
+    low: [u64; INLINE],
+    /// Words past those, each with its index. One index may come many times.
+    high: Vec<(usize, u64)>,
+}
+
+impl IdSetBuilder {
+    /// Adds a member.
     #[inline]
-    pub fn from_slice(ids: &[I]) -> Self {
-        let indexes = ids.iter().map(|id| id.number() as usize / 64);
-        let end = indexes.clone().max().map_or(0, |last| last + 1);
-        let fill = |words: &mut [u64], start: usize| {
-            ids.iter().for_each(|id| words[id.number() as usize / 64 - start] |= 1 << (id.number() % 64));
-        };
-        if end <= INLINE {
-            let mut words = [0; INLINE];
-            fill(&mut words, 0);
-            return Self(Words::Inline { start: 0, words }, PhantomData);
+    pub fn push(&mut self, id: impl Id) {
+        let (index, bit) = (id.number() as usize / 64, 1 << (id.number() % 64));
+        match self.low.get_mut(index) {
+            Some(word) => *word |= bit,
+            None => self.push_words(index, &[bit]),
         }
-        let start = indexes.min().unwrap_or(0);
+    }
+
+    /// Adds the members of a set, in time that does not depend on those so far.
+    #[inline]
+    pub fn extend<I: Id>(&mut self, ids: &IdSet<I>) {
+        match &ids.0 {
+            Words::Low(words) => self.low.iter_mut().zip(words).for_each(|(own, word)| *own |= word),
+            other => self.push_words(other.window().0, other.window().1),
+        }
+    }
+
+    #[inline(never)]
+    fn push_words(&mut self, start: usize, words: &[u64]) {
+        for (index, word) in (start..).zip(words).filter(|(_, word)| **word != 0) {
+            match self.low.get_mut(index) {
+                Some(own) => *own |= word,
+                None => self.high.push((index, *word)),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn window(self) -> Words {
+        let indexes = self.high.iter().map(|(index, _)| *index);
+        let end = indexes.clone().max().map_or(INLINE, |last| last + 1);
+        let start = indexes.min().filter(|_| self.low == [0; INLINE]).unwrap_or(0);
         let mut words: SmallVec<[u64; 32]> = smallvec![0; end - start];
-        fill(&mut words, start);
-        Self(Words::from_window(start, &words), PhantomData)
+        if start == 0 {
+            words[..INLINE].copy_from_slice(&self.low);
+        }
+        self.high.iter().for_each(|(index, word)| words[index - start] |= word);
+        Words::from_window(start, &words)
+    }
+}
+
+#[doc(hidden)]
+impl<I> From<IdSetBuilder> for IdSet<I> {
+    #[inline]
+    fn from(builder: IdSetBuilder) -> Self {
+        Self(
+            if builder.high.capacity() == 0 { Words::Low(builder.low) } else { builder.window() },
+            PhantomData,
+        )
     }
 }
 
 impl<I> Default for IdSet<I> {
     #[inline]
     fn default() -> Self {
-        Self(Words::Inline { start: 0, words: [0; INLINE] }, PhantomData)
+        Self(Words::Low([0; INLINE]), PhantomData)
     }
 }
 
@@ -269,7 +343,9 @@ impl<I> Hash for IdSet<I> {
 
 impl<I: Id> FromIterator<I> for IdSet<I> {
     fn from_iter<T: IntoIterator<Item = I>>(ids: T) -> Self {
-        Self::from_slice(&ids.into_iter().collect::<SmallVec<[I; 64]>>())
+        let mut builder = IdSetBuilder::default();
+        ids.into_iter().for_each(|id| builder.push(id));
+        builder.into()
     }
 }
 
@@ -293,7 +369,7 @@ impl Id for u32 {
 mod tests {
     use std::collections::BTreeSet;
 
-    use super::IdSet;
+    use super::{IdSet, IdSetBuilder};
 
     #[test]
     fn agrees_with_a_btree_set_in_every_form() {
@@ -314,10 +390,14 @@ mod tests {
         for a in &samples {
             assert!(bits(a).iter().eq(a.iter().copied()));
             assert_eq!((bits(a).len(), bits(a).is_empty()), (a.len(), a.is_empty()));
+            assert_eq!(bits(a).only(), a.first().copied().filter(|_| a.len() == 1));
             assert_eq!(bits(a).last(), a.last().copied());
             assert_eq!(a.iter().fold(IdSet::default(), |all, id| all.union(&IdSet::single(*id))), bits(a));
             for b in &samples {
                 assert_eq!(bits(a).union(&bits(b)), bits(&(a | b)));
+                let mut builder = IdSetBuilder::default();
+                [a, b].into_iter().for_each(|ids| builder.extend(&bits(ids)));
+                assert_eq!(IdSet::from(builder), bits(&(a | b)));
                 assert_eq!(bits(a).intersection(&bits(b)), bits(&(a & b)));
                 assert_eq!(bits(a).difference(&bits(b)), bits(&(a - b)));
                 assert_eq!(bits(a).is_subset(&bits(b)), a.is_subset(b));

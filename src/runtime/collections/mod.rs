@@ -6,7 +6,7 @@ mod map;
 mod set;
 mod text;
 
-pub use id_set::{Id, IdSet};
+pub use id_set::{Id, IdSet, IdSetBuilder};
 pub use list::{Builder, List};
 pub use map::Map;
 pub use set::Set;

@@ -6,6 +6,7 @@ mod pass;
 mod run;
 mod schedule;
 mod snapshot;
+mod state;
 mod trace;
 
 use std::sync::{Arc, OnceLock};
@@ -123,13 +124,13 @@ impl Executor {
 
     /// Rewrites a tree. Whatever stops the run, the tree returned is one that the rules derived from it.
     pub fn run<T: Tree>(&self, tree: &T) -> Run<T> {
-        pass::run(self.schedule(), self.options, tree)
+        state::run(self.schedule(), self.options, tree)
     }
 
     /// Rewrites a tree, and shows `check` the whole tree before and after each firing. The first firing that it
     /// refuses ends the run as [`Stop::Failed`], with the tree from before.
     pub fn run_checked<T: Tree>(&self, tree: &T, check: impl Fn(&T, &T) -> Result<(), String>) -> Run<T> {
-        let mut run = pass::run(self.schedule(), Options { trace: true, ..self.options }, tree);
+        let mut run = state::run(self.schedule(), Options { trace: true, ..self.options }, tree);
         let mut verdicts = run.steps.iter().map(|step| check(&step.before, &step.after)).enumerate();
         if let Some((at, Err(reason))) = verdicts.find(|(_, verdict)| verdict.is_err()) {
             run.tree = run.steps[at].before.clone();

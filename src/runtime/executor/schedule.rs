@@ -1,14 +1,13 @@
 //! Batches as a pass wants them: neighbouring compiled rules merged into one call, and the kind bits that
 //! let it skip a subtree.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::fmt;
-use std::sync::Arc;
 
 use super::{Batch, Stage};
 use crate::runtime::collections::Str;
 use crate::runtime::context::Context;
-use crate::runtime::rule::Rule;
+use crate::runtime::rule::{Fusion, Rule};
 
 pub(super) struct Schedule {
     pub(super) stages: Vec<Stage<usize>>,
@@ -19,12 +18,16 @@ pub(super) struct Schedule {
 
 pub(super) struct Prepared {
     pub(super) batch: Batch,
+    /// Its position in the schedule.
+    pub(super) number: usize,
     pub(super) segments: Vec<Segment>,
     pub(super) contexts: Vec<Context>,
     /// For each rule of the batch, its counter.
     pub(super) counters: Vec<usize>,
     pub(super) roots: u64,
-    /// Sets of kinds. A subtree that holds none of them in full has no match.
+    /// The kinds that can match whatever lies below them.
+    sufficient: u64,
+    /// Sets of two or more kinds. Any other match holds one of them in full.
     needs: Vec<u64>,
 }
 
@@ -32,9 +35,8 @@ pub(super) struct Prepared {
 pub(super) struct Segment {
     pub(super) tree: TypeId,
     pub(super) roots: u64,
-    /// A `Fused` function if `fusion` is its key, else the `Body` of the only rule.
-    pub(super) function: Arc<dyn Any + Send + Sync>,
-    pub(super) fusion: Option<u64>,
+    /// None for a single rule that is called by itself.
+    pub(super) fusion: Option<Fusion>,
     /// A bit for each position of the function that is part of the batch.
     pub(super) enabled: u64,
     /// For each position, the rule's index in the batch.
@@ -62,10 +64,12 @@ impl Schedule {
     fn prepare(&mut self, batch: &Batch, fuse: bool) -> usize {
         let mut prepared = Prepared {
             batch: batch.clone(),
+            number: self.batches.len(),
             segments: Vec::new(),
             contexts: Vec::new(),
             counters: batch.rules.iter().map(|rule| self.counter(&rule.info.name)).collect(),
             roots: 0,
+            sufficient: 0,
             needs: Vec::new(),
         };
         for (index, rule) in batch.rules.iter().enumerate() {
@@ -101,7 +105,10 @@ impl Prepared {
         // Rules over different tree types never compete for a node, so they do not break each other's runs.
         let last = self.segments.iter_mut().rev().find(|segment| segment.tree == rule.tree);
         match (last, fusion) {
-            (Some(last), Some(fusion)) if last.fusion == Some(fusion.key) && last.rules.len() <= position => {
+            (Some(last), Some(fusion))
+                if last.fusion.as_ref().is_some_and(|own| own.key == fusion.key)
+                    && last.rules.len() <= position =>
+            {
                 last.roots |= roots;
                 last.enabled |= 1 << position;
                 last.rules.resize(position + 1, index);
@@ -109,8 +116,7 @@ impl Prepared {
             _ => self.segments.push(Segment {
                 tree: rule.tree,
                 roots,
-                function: fusion.map_or(&rule.body, |fusion| &fusion.function).clone(),
-                fusion: fusion.map(|fusion| fusion.key),
+                fusion: fusion.cloned(),
                 enabled: 1 << position,
                 rules: vec![index; position + 1],
             }),
@@ -118,16 +124,18 @@ impl Prepared {
     }
 
     fn require(&mut self, kinds: u64) {
-        if !self.may_match(kinds) {
-            self.needs.retain(|known| kinds & !known != 0);
-            self.needs.push(kinds);
+        if self.may_match(kinds) {
+            return;
         }
+        self.needs.retain(|known| kinds & !known != 0);
+        if kinds.is_power_of_two() { self.sufficient |= kinds } else { self.needs.push(kinds) }
     }
 
     /// Whether a subtree with these kinds could hold a match.
     #[inline]
     pub(super) fn may_match(&self, kinds: u64) -> bool {
-        self.roots & kinds != 0 && self.needs.iter().any(|needs| needs & !kinds == 0)
+        self.roots & kinds != 0
+            && (self.sufficient & kinds != 0 || self.needs.iter().any(|needs| needs & !kinds == 0))
     }
 }
 

@@ -6,7 +6,7 @@ use std::any::Any;
 use crate::runtime::collections::Str;
 use crate::runtime::rule::Rule;
 use crate::runtime::tree::Tree;
-use crate::runtime::walk::{Mapper, Visitor, Walk, cast_ref, map_fields};
+use crate::runtime::walk::{Mapper, Visitor, cast_ref, map_fields};
 
 /// One firing of a rule.
 #[derive(Clone, Debug)]
@@ -90,6 +90,6 @@ fn node_at<'a, T: Tree, N: Tree>(root: &'a T, path: &[u32]) -> Option<&'a N> {
     }
     let Some((&wanted, rest)) = path.split_first() else { return cast_ref(root) };
     let mut find = Find { wanted, seen: 0, rest, found: None };
-    root.node().enter(|| root.node().kind().visit(&mut find));
+    root.node().enter(|| root.visit(&mut find));
     find.found
 }

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 use triomphe::Arc;
 
-use super::{CUTS, Derived, Entry, Facts, Known, Member, Premises, Theory, covered};
-use crate::runtime::collections::{Id, IdSet};
+use super::{CUTS, Derived, Entry, Facts, Known, Member, Premises, Theory, covered, signature_of};
+use crate::runtime::collections::Id;
 use crate::runtime::fault::Fault;
 
 /// How many facts about one id a set holds. Each new one is compared with all of them.
@@ -16,6 +16,10 @@ const FACTS_WITHOUT_IDS: usize = 1000;
 /// How many facts may be derived from one that is added, beside a few for each of its ids.
 const CONSEQUENCES: usize = 1000;
 
+/// How many facts a set may carry through the additions that lead to it, each counted at each. Every step
+/// copies the set, so a chain of thousands of joins would take quadratic time and memory.
+const CARRIED: usize = 4_000_000;
+
 #[doc(hidden)]
 impl<T: Clone + Eq, I: Id> Facts<T, I> {
     /// The set with these facts and all that follows from them.
@@ -23,8 +27,9 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
         if facts.is_empty() {
             return Ok(self);
         }
-        let mut known = self.unshared(2 * facts.len());
+        let mut known = self.within_budget().unshared(2 * facts.len());
         let own = Arc::make_mut(&mut known);
+        own.carried += own.len();
         let mut pending = Pending::new();
         for fact in facts {
             pending.push(fact.clone());
@@ -35,12 +40,14 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
 
     /// The facts of both sets, and all that follows from them.
     pub fn union(self, theory: &impl Theory<T, Id = I>, other: &Self) -> Result<Self, Fault> {
-        let Some(theirs) = &other.0 else { return Ok(self) };
-        if self.0.is_none() {
-            return Ok(other.clone());
+        let (ours, other) = (self.within_budget(), other.clone().within_budget());
+        let Some(theirs) = &other.0 else { return Ok(ours) };
+        if ours.0.is_none() {
+            return Ok(other);
         }
-        let mut known = self.unshared(theirs.entries.len() + 4);
+        let mut known = ours.unshared(theirs.entries.len() + 4);
         let own = Arc::make_mut(&mut known);
+        own.carried = own.carried.max(theirs.carried) + own.len() + theirs.len();
         if theory.has_ids() && own.ids.is_disjoint(&theirs.ids) {
             own.entries.extend_from_slice(&theirs.entries);
             if !theirs.members.is_empty() {
@@ -65,6 +72,16 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
         self.0.as_ref().map_or(Ok(false), |known| known.entails(theory, fact))
     }
 
+    /// The set, or an empty one if it has been carried too far.
+    #[inline]
+    fn within_budget(self) -> Self {
+        if self.0.as_ref().is_none_or(|known| known.carried <= CARRIED) {
+            return self;
+        }
+        CUTS.set(CUTS.get() + 1);
+        Self(None)
+    }
+
     /// The contents to change, copied with room for more if someone else holds them too.
     fn unshared(self, room: usize) -> Arc<Known<T, I>> {
         fn copy<E: Clone>(items: &[E], room: usize) -> Vec<E> {
@@ -78,6 +95,7 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
                 entries: copy(&known.entries, room),
                 members: copy(&known.members, if known.members.is_empty() { 0 } else { 4 }),
                 ids: known.ids.clone(),
+                carried: known.carried,
             }),
             None => Arc::new(Known { entries: Vec::with_capacity(room), ..Known::default() }),
         }
@@ -153,7 +171,7 @@ impl<T: Clone + Eq, I: Id> Known<T, I> {
         right: &T,
         pending: &mut Pending<T>,
     ) -> Result<bool, Fault> {
-        let (Some(left_id), Some(right_id)) = (only(&*theory.ids(left)?), only(&*theory.ids(right)?)) else {
+        let (Some(left_id), Some(right_id)) = (theory.ids(left)?.only(), theory.ids(right)?.only()) else {
             return Ok(false);
         };
         if left_id == right_id {
@@ -173,13 +191,13 @@ impl<T: Clone + Eq, I: Id> Known<T, I> {
         for (id, atom) in [(left_id, left), (right_id, right)] {
             if let Err(at) = self.members.binary_search_by_key(&id, |member| member.id) {
                 self.members.insert(at, Member { id, representative: id, atom: atom.clone() });
-                self.ids = self.ids.union(&IdSet::single(id));
             }
         }
+        self.ids = self.ids.union(&*theory.ids(left)?).union(&*theory.ids(right)?);
         for member in self.members.iter_mut().filter(|member| member.representative == loser) {
             member.representative = winner;
         }
-        let signature = IdSet::single(loser).signature();
+        let signature = signature_of(loser);
         for at in (0..self.entries.len()).rev() {
             let entry = &self.entries[at];
             if entry.signature & signature != 0 && theory.ids(&entry.fact)?.contains(loser) {
@@ -188,9 +206,4 @@ impl<T: Clone + Eq, I: Id> Known<T, I> {
         }
         Ok(true)
     }
-}
-
-pub(super) fn only<I: Id>(ids: &IdSet<I>) -> Option<I> {
-    let mut ids = ids.iter();
-    ids.next().filter(|_| ids.next().is_none())
 }

@@ -9,6 +9,7 @@ mod spelling;
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::cmp::Ordering;
 use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 
@@ -17,6 +18,9 @@ use triomphe::Arc;
 
 use super::collections::{Id, IdSet};
 use super::fault::Fault;
+
+/// Up to so many members, a scan finds one sooner than a binary search.
+const SCANNED_MEMBERS: usize = 16;
 
 thread_local!(static CUTS: Cell<u64> = const { Cell::new(0) });
 
@@ -53,7 +57,7 @@ pub trait Theory<T> {
 pub struct Premises<'a, T> {
     /// The fact being added.
     pub new: &'a T,
-    /// That fact and those that share an id with it: the candidates for the other of two premises.
+    /// Those that share an id with it, and last itself: the candidates for the other of two premises.
     pub related: &'a [&'a T],
     known: &'a [Entry<T>],
 }
@@ -62,6 +66,18 @@ impl<'a, T> Premises<'a, T> {
     /// Every fact: the candidates in a rule with three or more premises, which need not all touch.
     pub fn all(&self) -> Vec<&'a T> {
         self.known.iter().map(|entry| &entry.fact).chain([self.new]).collect()
+    }
+}
+
+/// Which of `facts`, whose last is the new one, can be the premise `at` while the new one is first used at
+/// `place`. So each combination with the new fact comes up once.
+#[inline(always)]
+pub fn candidates<'a, 'f, T>(facts: &'a [&'f T], at: usize, place: usize) -> &'a [&'f T] {
+    let (old, new) = facts.split_at(facts.len().saturating_sub(1));
+    match at.cmp(&place) {
+        Ordering::Less => old,
+        Ordering::Equal => new,
+        Ordering::Greater => facts,
     }
 }
 
@@ -86,18 +102,30 @@ struct Member<T, I> {
     atom: T,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 struct Known<T, I> {
     entries: Vec<Entry<T>>,
     /// The members of every class of two or more, by ascending id.
     members: Vec<Member<T, I>>,
     /// At least the ids of all entries and members.
     ids: IdSet<I>,
+    /// The sizes of the sets that this one was made from, one from the other, added up.
+    carried: usize,
+}
+
+impl<T, I> Known<T, I> {
+    fn len(&self) -> usize {
+        self.entries.len() + self.members.len()
+    }
+
+    fn contents(&self) -> (&[Entry<T>], &[Member<T, I>]) {
+        (&self.entries, &self.members)
+    }
 }
 
 impl<T, I: Id> Default for Known<T, I> {
     fn default() -> Self {
-        Self { entries: Vec::new(), members: Vec::new(), ids: IdSet::default() }
+        Self { entries: Vec::new(), members: Vec::new(), ids: IdSet::default(), carried: 0 }
     }
 }
 
@@ -125,7 +153,7 @@ impl<T, I: Id> Facts<T, I> {
             Some(Member { id: id(old.id), representative: id(old.representative), atom: convert(&old.atom)? })
         });
         let (entries, members) = (entries.collect::<Option<_>>()?, members.collect::<Option<_>>()?);
-        Some(Facts(Some(Arc::new(Known { entries, members, ids: known.ids.cast() }))))
+        Some(Facts(Some(Arc::new(Known { entries, members, ids: known.ids.cast(), carried: known.carried }))))
     }
 }
 
@@ -143,7 +171,7 @@ impl<T, I> Default for Facts<T, I> {
 
 impl<T: PartialEq, I: PartialEq> PartialEq for Facts<T, I> {
     fn eq(&self, other: &Self) -> bool {
-        self.0.as_deref() == other.0.as_deref()
+        self.0.as_deref().map(Known::contents) == other.0.as_deref().map(Known::contents)
     }
 }
 
@@ -151,7 +179,7 @@ impl<T: Eq, I: Eq> Eq for Facts<T, I> {}
 
 impl<T: Hash, I: Hash> Hash for Facts<T, I> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.as_deref().hash(state);
+        self.0.as_deref().map(Known::contents).hash(state);
     }
 }
 
@@ -164,6 +192,9 @@ impl<T: Debug, I> Debug for Facts<T, I> {
 impl<T: Clone + Eq, I: Id> Known<T, I> {
     #[inline]
     fn member(&self, id: I) -> Option<&Member<T, I>> {
+        if self.members.len() <= SCANNED_MEMBERS {
+            return self.members.iter().find(|member| member.id == id);
+        }
         self.members.binary_search_by_key(&id, |member| member.id).ok().map(|at| &self.members[at])
     }
 
@@ -180,11 +211,13 @@ impl<T: Clone + Eq, I: Id> Known<T, I> {
         }
         let mut swaps: SmallVec<[Swap<'_, T, I>; 4]> = SmallVec::new();
         for member in theory.ids(fact)?.iter().filter_map(|id| self.member(id)) {
-            swaps.extend(
-                self.member(member.representative).filter(|to| to.id != member.id).map(|to| (member, to)),
-            );
+            if member.representative != member.id
+                && let Some(to) = self.member(member.representative)
+            {
+                swaps.push((member, to));
+            }
         }
-        substitute(theory, fact, &swaps)
+        if swaps.is_empty() { Ok(None) } else { substitute(theory, fact, &swaps) }
     }
 
     /// The entries that share an id with a fact, and those that have none.
@@ -213,6 +246,12 @@ impl<T: Clone + Eq, I: Id> Known<T, I> {
         self.related(theory, &*theory.ids(fact)?, &mut related)?;
         covered(theory, &related, fact)
     }
+}
+
+/// The signature of the set that holds just this id.
+#[inline]
+fn signature_of(id: impl Id) -> u64 {
+    1 << (id.number() % u64::BITS)
 }
 
 #[inline]

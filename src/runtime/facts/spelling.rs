@@ -3,8 +3,7 @@
 use smallvec::SmallVec;
 use triomphe::Arc;
 
-use super::closure::only;
-use super::{Entry, Facts, Known, Member, Swap, Theory, substitute};
+use super::{Entry, Facts, Known, Member, Swap, Theory, signature_of, substitute};
 use crate::runtime::collections::{Builder, Id, IdSet, List};
 use crate::runtime::fault::Fault;
 
@@ -16,7 +15,7 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
             return Ok(self.clone());
         };
         let classes = Classes::within(known, ids);
-        let mut kept = Known { ids: known.ids.intersection(ids), ..Known::default() };
+        let mut kept = Known { ids: known.ids.intersection(ids), carried: known.carried, ..Known::default() };
         for entry in classes.candidates(known) {
             if let Some(fact) = classes.respell(theory, known, &entry.fact)? {
                 let signature = theory.ids(&fact)?.signature();
@@ -44,6 +43,8 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
         let base = base.0.as_deref().unwrap_or(&nothing);
         let classes = Classes::within(known, ids);
         let mut spelled = Builder::new();
+        // The signature of the classes that differ in `base`. It has the facts about the others spelled already.
+        let mut regrouped: u64 = 0;
         for class in classes.each() {
             let first = base.representative(class[0].id);
             let mut joined: SmallVec<[I; 8]> = SmallVec::new();
@@ -54,12 +55,18 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
                     spelled.extend(theory.equivalence(&class[0].atom, &member.atom)?);
                 }
             }
+            if first != class[0].representative || !joined.is_empty() {
+                regrouped |= signature_of(class[0].representative);
+            }
         }
         for entry in classes.candidates(known) {
             let inherited =
                 base.entries.iter().any(|old| old.signature == entry.signature && old.fact == entry.fact);
             let about = theory.ids(&entry.fact)?;
-            let Some(from) = only(&about).and_then(|id| known.member(id)) else {
+            if inherited && entry.signature & regrouped == 0 && about.is_subset(ids) {
+                continue;
+            }
+            let Some(from) = about.only().and_then(|id| known.member(id)) else {
                 if !(inherited && about.is_subset(ids))
                     && let Some(fact) = classes.respell(theory, known, &entry.fact)?
                     && !base.entails(theory, &fact)?
@@ -85,14 +92,14 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
 
 /// The members that lie within some ids, class by class. A representative among them leads its class.
 struct Classes<'a, T, I> {
-    members: SmallVec<[&'a Member<T, I>; 16]>,
+    members: SmallVec<[&'a Member<T, I>; 8]>,
     ids: &'a IdSet<I>,
 }
 
 impl<'a, T: Clone + Eq, I: Id> Classes<'a, T, I> {
     #[inline]
     fn within(known: &'a Known<T, I>, ids: &'a IdSet<I>) -> Self {
-        let mut members: SmallVec<[&Member<T, I>; 16]> = SmallVec::new();
+        let mut members: SmallVec<[&Member<T, I>; 8]> = SmallVec::new();
         for member in known.members.iter().filter(|member| ids.contains(member.id)) {
             members.push(member);
         }
@@ -114,8 +121,8 @@ impl<'a, T: Clone + Eq, I: Id> Classes<'a, T, I> {
 
     /// The entries whose signature does not already rule out a spelling.
     fn candidates(&self, known: &'a Known<T, I>) -> impl Iterator<Item = &'a Entry<T>> {
-        let reachable = self.members.iter().map(|member| 1 << (member.representative.number() % 64));
-        let signature = reachable.fold(self.ids.signature(), |all, bit: u64| all | bit);
+        let reachable = self.members.iter().map(|member| signature_of(member.representative));
+        let signature = reachable.fold(self.ids.signature(), |all, bit| all | bit);
         known.entries.iter().filter(move |entry| entry.signature & !signature == 0)
     }
 

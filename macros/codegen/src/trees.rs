@@ -1,0 +1,149 @@
+//! Trees: the handle, the enum of its variants, and the slots of its properties.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use treewright_dsl::program::{Function, FunctionId, FunctionKind, Shape, Type, TypeId};
+
+use crate::Generator;
+use crate::declarations::field_value;
+use crate::foreign::origin_slot;
+use crate::names::{ident, preamble, visibility};
+
+impl Generator<'_> {
+    pub(crate) fn tree(self, id: TypeId, name: &Ident) -> TokenStream {
+        let definition = &self.program[id];
+        let header = &definition.header;
+        let (kind, cache) = (format_ident!("{}Kind", header.name), format_ident!("__Cache{}", header.name));
+        let (preamble, visibility) = (preamble(header), visibility(header));
+        let kind_doc = format!("The variants of [`{}`], with their fields.", header.name);
+        let (variants, walk) = (self.variants(id, &quote!(#[non_exhaustive])), self.walk_impl(id, name));
+        let (mut constructors, mut numbers, mut builds) = (Vec::new(), Vec::new(), Vec::new());
+        for (variant, declared) in definition.variants.iter().enumerate() {
+            let (path, number) = (self.variant_path(id, variant), definition.first_kind + variant as u32);
+            let (hidden, (_, fields)) = (format_ident!("__{}", declared.name), self.parameters(id, variant));
+            let values = (0..declared.fields.len()).map(field_value);
+            constructors.extend([self.constructor(id, variant, &declared.name), self.builder(id, variant)]);
+            numbers.push(quote!(#path { .. } => #number));
+            builds.push(quote!(#path { #fields } => Self::#hidden(#(#values),*)));
+        }
+        let (mut slots, fill) = self.cache(id);
+        let (origin_slot, origin) = definition.foreign.is_some().then(origin_slot).unzip();
+        slots.extend(origin_slot);
+        // A tag of its own is quicker to read than one that hides in a field.
+        let tagged = (!definition.variants.is_empty()).then(|| quote!(#[repr(u32)]));
+        quote! {
+            #[derive(Clone, PartialEq, Eq, Hash)]
+            #preamble struct #name(rt::Node<#kind>);
+
+            #[doc = #kind_doc]
+            #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+            #[non_exhaustive]
+            #tagged
+            #visibility enum #kind { #variants }
+
+            #[doc(hidden)]
+            #[derive(Default)]
+            #visibility struct #cache { #(#slots),* }
+
+            impl #name {
+                /// The node's variant, with its fields.
+                #[inline]
+                pub fn kind(&self) -> &#kind { self.0.kind() }
+                #(#constructors)*
+
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn ___fill(mut self, number: u32) -> Self { #fill self }
+            }
+
+            impl ::core::fmt::Debug for #name {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result { ::core::fmt::Debug::fmt(&self.0, f) }
+            }
+
+            impl rt::Tree for #name {
+                type Kind = #kind;
+
+                #[inline]
+                fn node(&self) -> &rt::Node<#kind> { &self.0 }
+
+                fn new(kind: #kind) -> Self { match kind { #(#builds),* } }
+            }
+
+            impl rt::Kind for #kind {
+                type Cache = #cache;
+
+                #[inline]
+                fn number(&self) -> u32 { match self { #(#numbers),* } }
+
+                #origin
+            }
+
+            #walk
+        }
+    }
+
+    /// The function that builds one variant. Each has its own, in which the eager properties come down to the
+    /// arms for that variant.
+    fn builder(self, id: TypeId, variant: usize) -> TokenStream {
+        let declared = &self.program[id].variants[variant];
+        let (name, path) = (format_ident!("__{}", declared.name), self.variant_path(id, variant));
+        let (number, (params, fields)) =
+            (self.program[id].first_kind + variant as u32, self.parameters(id, variant));
+        let takes = declared.fields.iter().enumerate().map(|(at, field)| {
+            let value = field_value(at);
+            let visit = self.visit(&field.ty, &quote!((&#value)));
+            let hash = (!self.is_told_apart(&field.ty)).then(|| quote!(visitor.hash(&#value);));
+            quote!(#visit #hash)
+        });
+        quote! {
+            #[doc(hidden)]
+            #[inline(never)]
+            pub fn #name(#params) -> Self {
+                let mut header = rt::Header::new(#number);
+                let visitor = &mut header;
+                #(#takes)*
+                Self(rt::Node::new(header, #path { #fields })).___fill(#number)
+            }
+        }
+    }
+
+    /// Whether the nodes and ids in a value are enough of it for a hash. A record with an id rarely has a twin
+    /// that differs only in its labels.
+    fn is_told_apart(self, ty: &Type) -> bool {
+        let is_id = |ty: &Type| self.program.shape(ty) == Some(Shape::Id);
+        match (ty, self.program.shape(ty)) {
+            (Type::List(element), _) => self.is_told_apart(element),
+            (Type::Named(id), Some(Shape::Record)) => {
+                self.program[*id].variants[0].fields.iter().any(|field| is_id(&field.ty))
+            }
+            (_, shape) => shape == Some(Shape::Tree) || is_id(ty) || self.program.is_id_set(ty),
+        }
+    }
+
+    /// A slot for each of the pack's properties of a tree, and the statements that fill the eager ones.
+    fn cache(self, id: TypeId) -> (Vec<TokenStream>, TokenStream) {
+        let is_own = |property: &Function| {
+            property.header.pack == self.program[id].header.pack
+                && matches!(property.params(), [node] if node.ty == Type::Named(id))
+        };
+        let (mut slots, mut fill) = (Vec::new(), TokenStream::new());
+        for (_, property) in FunctionId::all(self.program).filter(|(_, property)| is_own(property)) {
+            let (slot, ty) = (ident(&property.header.name), self.ty(&property.result));
+            match property.kind {
+                FunctionKind::Property => slots.push(quote!(#slot: rt::OnceLock<#ty>)),
+                FunctionKind::EagerProperty => {
+                    let compute = format_ident!("__compute_{}", property.header.name);
+                    slots.push(quote!(#slot: #ty));
+                    // The test always passes. It tells the optimizer which variant the property is given.
+                    fill.extend(quote! {
+                        if rt::Kind::number(self.kind()) == number {
+                            let value = #compute(&self);
+                            if let Some(cache) = self.0.cache_mut() { cache.#slot = value; }
+                        }
+                    });
+                }
+                _ => {}
+            }
+        }
+        (slots, fill)
+    }
+}

@@ -1,0 +1,206 @@
+//! One run: its stages in turn, and the record of what fired.
+
+use std::any::TypeId;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use super::pass::{BATCH_BITS, Pass};
+use super::run::{Account, Budget, Overdraft, Run, Stop};
+use super::schedule::{Prepared, Schedule};
+use super::trace::{self, Note};
+use super::{Options, Stage};
+use crate::runtime::context::Scope;
+use crate::runtime::fault::Fault;
+use crate::runtime::node::Kind;
+use crate::runtime::tree::Tree;
+use crate::runtime::{facts, grow, memo};
+
+/// How many firings back a report looks for the rules to name.
+const RECENT: usize = 32;
+
+/// Each step of a trace has its own copy of the nodes above the one replaced. Past so many, the trace ends.
+const TRACED_LEVELS: usize = 1 << 20;
+
+pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T) -> Run<T> {
+    static RUNS: AtomicU64 = AtomicU64::new(1);
+    let mut state = State {
+        schedule,
+        scope: Scope::over(root),
+        root_type: TypeId::of::<T>(),
+        root_tree: root.node().kind().tree(),
+        mark: RUNS.fetch_add(1, Ordering::Relaxed) << BATCH_BITS,
+        stop: Stop::Done,
+        halted: false,
+        fired: 0,
+        account: Account::new(options.budget, root.size()),
+        trial_account: Account::new(Budget::default(), root.size()),
+        recent: [0; RECENT],
+        firings: Vec::new(),
+        attempts: if options.stats { vec![(0, Duration::ZERO); schedule.counters.len()] } else { Vec::new() },
+        trace: options.trace.then(|| Trace { starts: vec![0; schedule.batches.len()], ..Trace::default() }),
+    };
+    let cuts = facts::cuts();
+    let tree = grow(|| memo::with_table(|| state.stages(&schedule.stages, root.clone())));
+    Run {
+        tree,
+        stop: state.stop,
+        inference_cut_short: facts::cuts() != cuts,
+        steps: state.trace.map(|trace| trace::replay(root, trace.notes)).unwrap_or_default(),
+        schedule: schedule.clone(),
+        firings: state.firings,
+        attempts: state.attempts,
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Trace {
+    notes: Vec<Note>,
+    pub(super) path: Vec<u32>,
+    /// The depths of all firings, added up.
+    levels: usize,
+    /// How often each batch has started.
+    starts: Vec<u32>,
+}
+
+pub(super) struct State<'s> {
+    pub(super) schedule: &'s Schedule,
+    pub(super) scope: Scope,
+    pub(super) root_type: TypeId,
+    pub(super) root_tree: usize,
+    pub(super) mark: u64,
+    stop: Stop,
+    pub(super) halted: bool,
+    pub(super) fired: u64,
+    account: Account,
+    /// For the rules that are on trial.
+    trial_account: Account,
+    /// The counters of the last firings, as a ring.
+    recent: [u32; RECENT],
+    firings: Vec<u64>,
+    pub(super) attempts: Vec<(u64, Duration)>,
+    pub(super) trace: Option<Trace>,
+}
+
+impl State<'_> {
+    fn stages<T: Tree>(&mut self, stages: &[Stage<usize>], tree: T) -> T {
+        stages.iter().fold(tree, |tree, stage| self.stage(stage, tree))
+    }
+
+    fn stage<T: Tree>(&mut self, stage: &Stage<usize>, tree: T) -> T {
+        match stage {
+            Stage::Batch(number) => self.batch(*number, &tree).unwrap_or(tree),
+            Stage::Repeat(rounds, inner) => self.repeat(*rounds, inner, tree),
+        }
+    }
+
+    fn repeat<T: Tree>(&mut self, rounds: u32, stages: &[Stage<usize>], mut tree: T) -> T {
+        // Once every stage in turn has left the tree alone, the rest of the round would too.
+        let mut idle = 0;
+        for round in 1..=rounds {
+            let (since, start) = (self.fired, tree.clone());
+            for stage in stages {
+                let fired = self.fired;
+                tree = self.stage(stage, tree);
+                idle = if self.fired == fired { idle + 1 } else { 0 };
+                if idle == stages.len() {
+                    return tree;
+                }
+            }
+            if tree == start {
+                break;
+            }
+            if round == rounds && self.stop == Stop::Done {
+                self.stop = Stop::Rounds { limit: rounds, rules: self.rules_since(since) };
+            }
+        }
+        tree
+    }
+
+    fn batch<T: Tree>(&mut self, number: usize, tree: &T) -> Option<T> {
+        if let Some(trace) = &mut self.trace {
+            trace.starts[number] += 1;
+        }
+        Pass::run(self, number, tree)
+    }
+
+    /// Counts the firing of a batch's rule. None if the rule failed or the budget is spent, which halts the run.
+    #[inline(always)]
+    pub(super) fn record<T: Tree>(
+        &mut self,
+        batch: &Prepared,
+        rule: usize,
+        old: &T,
+        result: Result<T, Fault>,
+    ) -> Option<T> {
+        let new = result.map_err(|fault| self.fail(batch.batch.rules[rule].name(), fault)).ok()?;
+        let counter = batch.counters[rule];
+        self.recent[self.fired as usize % RECENT] = counter as u32;
+        self.fired += 1;
+        let growth = new.size() as i64 - old.size() as i64;
+        let overdrawn = self.account.charge(growth);
+        if let Some(overdraft) = overdrawn
+            .or_else(|| batch.batch.rules[rule].on_trial.then(|| self.trial_account.charge(growth))?)
+        {
+            self.overdraw(overdraft);
+            return None;
+        }
+        self.scope.reserve_ids_of(&new);
+        match self.firings.get_mut(counter) {
+            Some(firings) => *firings += 1,
+            None => self.start_counting(counter),
+        }
+        if self.trace.is_some() {
+            self.note(batch, rule, &new);
+        }
+        Some(new)
+    }
+
+    /// Left until the first firing, so that a run without one allocates nothing.
+    #[inline(never)]
+    fn start_counting(&mut self, first: usize) {
+        self.firings = vec![0; self.schedule.counters.len()];
+        self.firings[first] = 1;
+    }
+
+    #[cold]
+    fn note<T: Tree>(&mut self, batch: &Prepared, rule: usize, new: &T) {
+        let Some(trace) = &mut self.trace else { return };
+        trace.levels += trace.path.len() + 1;
+        if trace.levels <= TRACED_LEVELS {
+            trace.notes.push(Note {
+                batch: batch.batch.name.clone(),
+                iteration: trace.starts[batch.number],
+                rule: batch.batch.rules[rule].clone(),
+                path: trace.path.clone(),
+                replacement: Box::new(new.clone()),
+            });
+        }
+    }
+
+    #[cold]
+    pub(super) fn fail(&mut self, rule: &str, fault: Fault) {
+        self.halt(Stop::Failed { rule: rule.to_owned(), fault });
+    }
+
+    #[cold]
+    fn overdraw(&mut self, overdraft: Overdraft) {
+        self.halt(overdraft.by(self.rules_since(0)));
+    }
+
+    #[cold]
+    pub(super) fn halt(&mut self, stop: Stop) {
+        if !std::mem::replace(&mut self.halted, true) {
+            self.stop = stop;
+        }
+    }
+
+    /// The rules that fired after the first `since` firings, as far back as the ring goes.
+    pub(super) fn rules_since(&self, since: u64) -> Vec<String> {
+        let firings = since.max(self.fired.saturating_sub(RECENT as u64))..self.fired;
+        let mut counters: Vec<u32> = firings.map(|firing| self.recent[firing as usize % RECENT]).collect();
+        counters.sort_unstable();
+        counters.dedup();
+        counters.iter().map(|counter| self.schedule.counters[*counter as usize].to_string()).collect()
+    }
+}

@@ -9,10 +9,12 @@ use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{
     Column as ColumnName, DFSchema, DFSchemaRef, Result, ScalarValue as Scalar, TableReference as TableName,
 };
-use datafusion::logical_expr::expr::{Alias, InList, ScalarFunction};
+use datafusion::logical_expr::expr::{
+    AggregateFunction, AggregateFunctionParams, Alias, InList, ScalarFunction,
+};
 use datafusion::logical_expr::{
-    Aggregate, BinaryExpr, Cast, Expr, Filter, Join, Limit, LogicalPlan, Operator, Projection, ScalarUDF,
-    Sort, SubqueryAlias, TableScan, TableSource, Union, Window,
+    Aggregate, AggregateUDF, BinaryExpr, Cast, Expr, Filter, Join, Limit, LogicalPlan, Operator, Projection,
+    ScalarUDF, Sort, SubqueryAlias, TableScan, TableSource, Union, Window,
 };
 use treewright::{LowerError, Traverse};
 
@@ -24,6 +26,7 @@ treewright::rules!(
 );
 
 type Function = Arc<ScalarUDF>;
+type Aggregator = Arc<AggregateUDF>;
 
 /// Declares a handle on a shared value. Hashing or comparing the value itself would cost too much for each
 /// node, so two handles are equal only if they share it.

@@ -82,6 +82,10 @@ impl Optimizer {
         plan: LogicalPlan,
         observe: &mut dyn FnMut(&LogicalPlan),
     ) -> Result<Transformed<LogicalPlan>> {
+        // `EXPLAIN ANALYZE` must run the plan that the query alone would get.
+        if let LogicalPlan::Analyze(_) = plan {
+            return plan.map_children(|query| self.rewrite_all(query, observe));
+        }
         // Taking a plan apart copies its shared nodes, and most plans have no subquery left.
         let plan = if plan.exists(has_subquery)? {
             plan.transform_down(|node| node.map_subqueries(|subquery| self.rewrite_all(subquery, observe)))?

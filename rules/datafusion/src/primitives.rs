@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{Column, DFSchema, ScalarValue};
-use datafusion::logical_expr::{LogicalPlan, ScalarUDF};
+use datafusion::logical_expr::{AggregateUDF, LogicalPlan, ScalarUDF};
 use treewright::Str;
 
 use crate::{Node, Schema};
 
 pub(crate) fn function_name(function: &Arc<ScalarUDF>) -> Str {
+    function.name().into()
+}
+
+pub(crate) fn aggregator_name(function: &Arc<AggregateUDF>) -> Str {
     function.name().into()
 }
 
@@ -30,6 +34,10 @@ pub(crate) fn width(schema: &Schema) -> i64 {
     schema.0.fields().len() as i64
 }
 
+pub(crate) fn positions(schema: &Schema) -> Vec<i64> {
+    (0..width(schema)).collect()
+}
+
 pub(crate) fn position_of(schema: &Schema, name: &Column) -> Option<i64> {
     schema.0.maybe_index_of_column(name).map(|position| position as i64)
 }
@@ -41,6 +49,30 @@ pub(crate) fn name_at(schema: &Schema, position: i64) -> Option<Column> {
 
 pub(crate) fn field_at(schema: &Schema, position: i64) -> Option<FieldRef> {
     schema.0.fields().get(usize::try_from(position).ok()?).cloned()
+}
+
+pub(crate) fn is_nullable(field: &FieldRef) -> bool {
+    field.is_nullable()
+}
+
+pub(crate) fn as_int(value: &ScalarValue) -> Option<i64> {
+    integer(value)?.try_into().ok()
+}
+
+pub(crate) fn as_text(value: &ScalarValue) -> Option<Str> {
+    value.try_as_str().flatten().map(Str::from)
+}
+
+pub(crate) fn as_bool(value: &ScalarValue) -> Option<bool> {
+    if let ScalarValue::Boolean(truth) = value { *truth } else { None }
+}
+
+pub(crate) fn int_value(number: i64, field: &FieldRef) -> Option<ScalarValue> {
+    scalar(number.into(), field.data_type())
+}
+
+pub(crate) fn bool_value(truth: bool) -> ScalarValue {
+    truth.into()
 }
 
 pub(crate) fn widens(from: &FieldRef, to: &FieldRef) -> bool {
@@ -80,6 +112,10 @@ pub(crate) fn field_of(value: &ScalarValue) -> FieldRef {
 pub(crate) fn extremes(field: &FieldRef) -> Option<(ScalarValue, ScalarValue)> {
     let (least, greatest) = limits(field.data_type())?;
     scalar(least, field.data_type()).zip(scalar(greatest, field.data_type()))
+}
+
+pub(crate) fn stepped(value: &ScalarValue, step: i64) -> Option<ScalarValue> {
+    scalar(integer(value)? + i128::from(step), &value.data_type())
 }
 
 pub(crate) fn wrapping_add(left: &ScalarValue, right: &ScalarValue) -> Option<ScalarValue> {

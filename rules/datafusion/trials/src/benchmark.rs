@@ -22,13 +22,17 @@ pub struct Measurement {
 }
 
 /// A session without the pack, and one with it.
-pub async fn sessions(tables: &Tables, dynamic_filters: bool) -> Result<[SessionContext; 2]> {
+pub async fn sessions(
+    tables: &Tables,
+    optimizer: &Optimizer,
+    dynamic_filters: bool,
+) -> Result<[SessionContext; 2]> {
     let mut config = SessionConfig::new();
     config
         .options_mut()
         .set("datafusion.optimizer.enable_dynamic_filter_pushdown", &dynamic_filters.to_string())?;
     let [stock, ours] = [config.clone(), config].map(SessionContext::new_with_config);
-    Optimizer::inference().install(&ours);
+    optimizer.install(&ours);
     tables.register(&stock).await?;
     tables.register(&ours).await?;
     Ok([stock, ours])
@@ -68,13 +72,13 @@ async fn compare(sessions: &[SessionContext; 2], sql: &str) -> Result<[Measureme
 
 pub async fn missed(scale: f64) -> Result<()> {
     let tables = Tables::narrow(scale)?;
-    let settings = [sessions(&tables, true).await?, sessions(&tables, false).await?];
     println!("| # | query | rows scanned | ms | faster | no dynamic filters: rows scanned | ms | faster |");
     println!("{}|", "| --- ".repeat(8));
     for (number, (name, sql)) in (1..).zip(queries::missed(scale)) {
         let mut line = format!("| {number} | {name} |");
-        for sessions in &settings {
-            let [stock, ours] = compare(sessions, &sql).await?;
+        for dynamic_filters in [true, false] {
+            let sessions = sessions(&tables, &queries::optimizer_for(name), dynamic_filters).await?;
+            let [stock, ours] = compare(&sessions, &sql).await?;
             write!(line, " {} → {} |", stock.scanned, ours.scanned)?;
             write!(line, " {:.0} → {:.0} | {:.1}× |", stock.total, ours.total, stock.total / ours.total)?;
         }
@@ -85,7 +89,7 @@ pub async fn missed(scale: f64) -> Result<()> {
 
 pub async fn tpch(scale: f64) -> Result<()> {
     let tables = Tables::tpch(scale)?;
-    let sessions = sessions(&tables, true).await?;
+    let sessions = sessions(&tables, &Optimizer::inference(), true).await?;
     let change = |before: f64, after: f64| {
         format!("{before:.1} → {after:.1} | {:+.0}%", (after / before - 1.0) * 100.0)
     };

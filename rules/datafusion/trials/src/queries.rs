@@ -1,6 +1,16 @@
 //! The queries of the tests and the benchmark.
 
+use treewright_datafusion::{Optimizer, rules};
+
 use crate::data::last_key;
+
+const NULL_KEY: &str = "mostly NULL key";
+
+/// The default rules, and for the one query of [`missed`] that needs them, the null tests too.
+pub fn optimizer_for(name: &str) -> Optimizer {
+    let default = Optimizer::inference();
+    if name == NULL_KEY { default.with(rules::filter_null_keys()) } else { default }
+}
 
 /// Twelve queries over [`Tables::narrow`](crate::data::Tables::narrow) for which DataFusion misses a filter.
 /// Most ask for the first hundredth of the orders.
@@ -22,7 +32,7 @@ pub fn missed(scale: f64) -> [(&'static str, String); 12] {
         ("equal columns", format!("lineitem WHERE l_orderkey = l_partkey AND l_partkey < {bound}")),
         ("compared columns", format!("lineitem WHERE l_orderkey < l_partkey AND l_partkey < {bound}")),
         ("constant in a sum", format!("lineitem WHERE l_orderkey + 1 > {}", last - bound + 1)),
-        ("mostly NULL key", "lineitem JOIN orders ON l_sparse_key = o_orderkey".to_owned()),
+        (NULL_KEY, "lineitem JOIN orders ON l_sparse_key = o_orderkey".to_owned()),
         ("view in a left join", format!("{few} o LEFT JOIN lineitem {on}")),
         ("view joined to an aggregate", format!("{few} o JOIN ({totals} GROUP BY 1) l {on}")),
         (

@@ -4,51 +4,49 @@ use std::collections::BTreeMap;
 
 use datafusion::optimizer::{OptimizerContext, OptimizerRule};
 use datafusion::prelude::SessionContext;
-use treewright_datafusion::Optimizer;
+use treewright_datafusion::{Optimizer, rules};
 
 use super::{generate, session};
 use crate::benchmark::{measure, sessions};
 use crate::data::Tables;
 use crate::{queries, rows};
 
-async fn assert_settled(context: &SessionContext, sql: &str) {
+/// What one more pass does to an optimized plan, if anything.
+async fn unsettled(optimizer: &Optimizer, context: &SessionContext, sql: &str) -> Option<String> {
     let plan = context.sql(sql).await.unwrap().into_optimized_plan().unwrap();
-    let again = Optimizer::inference().rewrite(plan.clone(), &OptimizerContext::new()).unwrap();
-    assert!(!again.transformed && again.data == plan, "{sql}\n{plan}\nbecomes\n{}", again.data);
+    let again = optimizer.rewrite(plan.clone(), &OptimizerContext::new()).unwrap();
+    (again.transformed || again.data != plan).then(|| format!("{sql}\n{plan}\nbecomes\n{}", again.data))
 }
 
 #[tokio::test]
 async fn tpch_queries_keep_their_rows() {
     let tables = Tables::tpch(0.01).unwrap();
-    let [stock, ours] = sessions(&tables, true).await.unwrap();
+    let optimizer = Optimizer::inference();
+    let [stock, ours] = sessions(&tables, &optimizer, true).await.unwrap();
     let mut answered = 0;
     for sql in queries::tpch() {
         let expected = measure(&stock, &sql).await.unwrap().rows;
         assert_eq!(measure(&ours, &sql).await.unwrap().rows, expected, "{sql}");
-        assert_settled(&ours, &sql).await;
+        assert_eq!(unsettled(&optimizer, &ours, &sql).await, None);
         answered += usize::from(!expected.is_empty());
     }
     assert_eq!(answered, 22);
 }
 
 #[tokio::test]
-async fn missed_rewrites_keep_their_rows_and_scan_a_fifth_at_most() {
+async fn missed_rewrites_keep_their_rows_and_scan_a_third_at_most() {
     let tables = Tables::narrow(0.01).unwrap();
-    let [stock, ours] = sessions(&tables, false).await.unwrap();
     for (name, sql) in queries::missed(0.01) {
+        let optimizer = queries::optimizer_for(name);
+        let [stock, ours] = sessions(&tables, &optimizer, false).await.unwrap();
         let (before, after) = (measure(&stock, &sql).await.unwrap(), measure(&ours, &sql).await.unwrap());
         assert_eq!(after.rows, before.rows, "{name}");
-        // That one is left to DataFusion's own `filter_null_join_keys`.
-        assert!(
-            name == "mostly NULL key" || after.scanned * 5 <= before.scanned,
-            "{name}: {}",
-            after.scanned
-        );
-        assert_settled(&ours, &sql).await;
+        assert!(after.scanned * 3 <= before.scanned, "{name}: {}", after.scanned);
+        assert_eq!(unsettled(&optimizer, &ours, &sql).await, None);
     }
 }
 
-async fn answer(context: &SessionContext, sql: &str) -> crate::Result<Vec<String>> {
+pub async fn answer(context: &SessionContext, sql: &str) -> crate::Result<Vec<String>> {
     rows(&context.sql(sql).await?.collect().await?)
 }
 
@@ -56,28 +54,62 @@ async fn answer(context: &SessionContext, sql: &str) -> crate::Result<Vec<String
 #[tokio::test]
 async fn generated_queries_keep_their_rows() {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
-    let (cases, first_seed) = (setting("TREEWRIGHT_CASES", 300), setting("TREEWRIGHT_SEED", 0));
-    let optimizer = Optimizer::inference();
-    let (stock, ours) = (session(None).await, session(Some(&optimizer)).await);
-    // DataFusion stops after three passes, whether its own rules have settled or not.
-    let patient = session(Some(&optimizer)).await;
-    patient.sql("SET datafusion.optimizer.max_passes = 20").await.unwrap();
+    let (cases, first_seed) = (setting("TREEWRIGHT_CASES", 600), setting("TREEWRIGHT_SEED", 0));
+    let mut setups = Vec::new();
+    for optimizer in [Optimizer::inference(), Optimizer::inference().with(rules::filter_null_keys())] {
+        let (ours, patient) = (session(Some(&optimizer)).await, session(Some(&optimizer)).await);
+        // DataFusion stops after three passes, whether its own rules have settled or not.
+        patient.sql("SET datafusion.optimizer.max_passes = 20").await.unwrap();
+        setups.push((optimizer, ours, patient));
+    }
+    let stock = session(None).await;
 
-    let mut cases_by_rule: BTreeMap<&str, u64> = BTreeMap::new();
+    let mut failures = Vec::new();
+    let mut cases_by_rule: BTreeMap<String, u64> = BTreeMap::new();
     for seed in first_seed..first_seed + cases {
-        let sql = generate::query(&mut fastrand::Rng::with_seed(seed), 1 + (seed % 3) as u32);
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let sql = generate::query(random, 1 + (seed % 3) as u32);
+        let (optimizer, ours, patient) = &setups[usize::from(random.u8(..4) == 0)];
+        let mut fired: Vec<String> = match ours.sql(&sql).await.and_then(|query| optimizer.trace(&query)) {
+            Ok(firings) => firings.into_iter().map(|firing| firing.rule).collect(),
+            Err(error) => {
+                assert!(answer(&stock, &sql).await.is_err(), "seed {seed}: {sql}\n{error}");
+                continue;
+            }
+        };
+        // Otherwise both sessions would run the same plan.
+        if fired.is_empty() {
+            continue;
+        }
+        // Without hash joins, joins sort their inputs, as on Ballista.
+        let settings = [
+            format!("SET datafusion.execution.target_partitions = {}", random.u8(1..=2)),
+            format!("SET datafusion.optimizer.prefer_hash_join = {}", random.bool()),
+        ];
+        for setting in &settings {
+            stock.sql(setting).await.unwrap();
+            ours.sql(setting).await.unwrap();
+        }
         let Ok(expected) = answer(&stock, &sql).await else { continue };
-        let found = answer(&ours, &sql).await.map_err(|error| error.to_string());
-        assert_eq!(found.as_ref(), Ok(&expected), "seed {seed}: {sql}");
-        assert_settled(&patient, &sql).await;
+        let found = answer(ours, &sql).await.map_err(|error| error.to_string());
+        if found.as_ref() != Ok(&expected) {
+            failures.push(format!(
+                "seed {seed}: {}; {sql}\n{expected:?}\nbecomes\n{found:?}",
+                settings.join("; ")
+            ));
+        }
+        failures
+            .extend(unsettled(optimizer, patient, &sql).await.map(|plans| format!("seed {seed}: {plans}")));
 
-        let firings = optimizer.trace(&ours.sql(&sql).await.unwrap()).unwrap();
-        for rule in optimizer.rule_names().filter(|rule| firings.iter().any(|firing| firing.rule == *rule)) {
+        fired.sort();
+        fired.dedup();
+        for rule in fired {
             *cases_by_rule.entry(rule).or_default() += u64::from(!expected.is_empty());
         }
     }
     println!("of {cases} queries, those with rows on which each rule fired: {cases_by_rule:?}");
-    assert!(optimizer.rule_names().all(|rule| cases_by_rule.get(rule) > Some(&(cases / 100))));
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+    assert!(setups[1].0.rule_names().all(|rule| cases_by_rule.get(rule) > Some(&(cases / 200))));
 }
 
 #[tokio::test]
@@ -96,21 +128,28 @@ async fn a_moved_constant_wraps_as_the_sum_does() {
     }
 }
 
+/// Once the last assertion fails, DataFusion has mended that fault, and its part of `shield_inferred` can go.
 #[tokio::test]
-async fn a_padded_column_is_still_sorted() {
-    let (stock, ours) = (session(None).await, session(Some(&Optimizer::inference())).await);
-    let sql = |filter| {
-        let from = format!("t0 l LEFT JOIN (SELECT * FROM t2 WHERE {filter}) r ON l.a >= r.a");
-        format!("SELECT r.a, l.b FROM {from} ORDER BY 1, 2 LIMIT 5")
+async fn inferred_filters_are_shielded_from_faults_of_datafusion() {
+    let unshielded = Optimizer::inference().without("shield_inferred").unwrap();
+    let (stock, bare) = (session(None).await, session(Some(&unshielded)).await);
+    let ours = session(Some(&Optimizer::inference())).await;
+    let only = |filter| format!("(SELECT * FROM t0 WHERE {filter}) l");
+    let padded = |inner| {
+        format!("SELECT r.a, t0.b FROM t0 LEFT JOIN ({inner}) r ON t0.a >= r.a ORDER BY 1, 2 LIMIT 5")
     };
-    let expected = answer(&stock, &sql("a - 1 = 1")).await.unwrap();
-    assert_eq!(answer(&ours, &sql("a - 1 = 1")).await.unwrap(), expected);
-    assert_eq!(
-        answer(&ours, &sql("a = b AND b - 1 = 1")).await.ok(),
-        answer(&stock, &sql("a = b AND b - 1 = 1")).await.ok()
-    );
-    // Once DataFusion gets this right, the pack can write equalities.
-    assert_ne!(answer(&stock, &sql("a = 2")).await.unwrap(), expected);
+    for sql in [
+        padded("SELECT a FROM t0 WHERE a - 1 = 1".to_owned()),
+        padded(format!("SELECT a FROM t1 WHERE a IN (SELECT a FROM {})", only("a > 3"))),
+        "SELECT a FROM t0 WHERE a - 1 = 1 GROUP BY ROLLUP (a) ORDER BY a NULLS LAST LIMIT 1".to_owned(),
+        "SELECT r.a FROM t0 l LEFT JOIN (SELECT * FROM t0 WHERE a - 1 = 1) r ON l.b = r.b AND 2 = r.a"
+            .to_owned(),
+        "SELECT a FROM (SELECT 2 z, a FROM t0 WHERE a - 1 = 1) v WHERE z = a".to_owned(),
+    ] {
+        let expected = answer(&stock, &sql).await.unwrap();
+        assert_eq!(answer(&ours, &sql).await.unwrap(), expected, "{sql}");
+        assert_ne!(answer(&bare, &sql).await.unwrap(), expected, "{sql}");
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]

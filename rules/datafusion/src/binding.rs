@@ -109,12 +109,22 @@ fn new_projection(mut items: Vec<Expr>, input: Arc<LogicalPlan>, names: DFSchema
 }
 
 fn new_aggregate(
-    keys: Vec<Expr>,
-    calls: Vec<Expr>,
+    mut keys: Vec<Expr>,
+    mut calls: Vec<Expr>,
     input: Arc<LogicalPlan>,
-    _: DFSchemaRef,
+    names: DFSchemaRef,
 ) -> Result<LogicalPlan> {
+    if keys.len() + calls.len() == names.fields().len() {
+        keep_names(keys.iter_mut().chain(&mut calls), &names);
+    }
     Aggregate::try_new(input, keys, calls).map(LogicalPlan::Aggregate)
+}
+
+fn new_window(mut calls: Vec<Expr>, input: Arc<LogicalPlan>, names: DFSchemaRef) -> Result<LogicalPlan> {
+    if input.schema().fields().len() + calls.len() == names.fields().len() {
+        keep_names(calls.iter_mut(), &names);
+    }
+    Window::try_new(calls, input).map(LogicalPlan::Window)
 }
 
 fn new_alias(name: TableName, input: Arc<LogicalPlan>, _: DFSchemaRef) -> Result<LogicalPlan> {

@@ -3,11 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use datafusion::common::{DFSchemaRef, Result};
-use datafusion::logical_expr::{Expr, Extension, LogicalPlan, UserDefinedLogicalNodeCore};
+use datafusion::arrow::datatypes::DataType::{Int64, Utf8};
+use datafusion::common::{DFSchemaRef, Result, not_impl_err};
+use datafusion::functions::math::abs;
+use datafusion::logical_expr::{
+    Expr, Extension, LogicalPlan, UserDefinedLogicalNodeCore, Volatility, create_udf,
+};
 use datafusion::optimizer::{OptimizerContext, OptimizerRule};
 use treewright_datafusion::Optimizer;
 
+use super::results::answer;
 use super::session;
 use crate::rows;
 
@@ -15,7 +20,12 @@ treewright::rules!(mod rules = "src/tests/authoring.rules");
 
 #[tokio::test]
 async fn rewritten_expressions_keep_their_names() {
-    let (stock, ours) = (session(None).await, session(Some(&Optimizer::new().with(rules::mixed()))).await);
+    assert_names_are_kept(&Optimizer::new().with(rules::mixed())).await;
+    assert_names_are_kept(&Optimizer::new().with(rules::whole_operators()).with(rules::mixed())).await;
+}
+
+async fn assert_names_are_kept(optimizer: &Optimizer) {
+    let (stock, ours) = (session(None).await, session(Some(optimizer)).await);
     let (sum, from) = ("a + (b - b)", "FROM t0 WHERE b IS NOT NULL");
     for sql in [
         format!("SELECT {sum}, nullif({sum}, 1) x {from} ORDER BY {sum}"),
@@ -33,6 +43,34 @@ async fn rewritten_expressions_keep_their_names() {
             rows(&before.collect().await.unwrap()).unwrap()
         );
     }
+}
+
+#[tokio::test]
+async fn rules_read_literals_and_build_calls() {
+    let optimizer = Optimizer::new().with(rules::functions());
+    let context = session(Some(&optimizer)).await;
+    let body = Arc::new(|_: &[_]| not_impl_err!("the rules should have replaced this call"));
+    let distance =
+        |first| create_udf("distance", vec![first, Int64], Int64, Volatility::Volatile, body.clone());
+
+    context.register_udf(distance(Int64));
+    let sql = "SELECT max(DISTINCT distance(a, 0)) FROM t1";
+    let firings = optimizer.trace(&context.sql(sql).await.unwrap()).unwrap();
+    assert_eq!(
+        firings.iter().map(|firing| &firing.rule).collect::<Vec<_>>(),
+        ["distance_from_zero", "max_of_distinct"]
+    );
+    assert_eq!(answer(&context, sql).await.unwrap(), ["4"]);
+    assert_eq!(
+        answer(&context, "SELECT DISTINCT a > b OR distance(1, 2) >= 0 FROM t1").await.unwrap(),
+        ["true"]
+    );
+
+    context.register_udf(distance(Utf8));
+    assert_eq!(answer(&context, "SELECT distance('km', 2)").await.unwrap(), ["2000"]);
+    let query = context.sql("SELECT distance('mi', 2)").await.unwrap();
+    let reports = optimizer.why_not(&rules::PACK, "unit_as_number", &query).unwrap();
+    assert!(reports[0].contains(r#"as_text(unit) == Some("km")"#), "{}", reports[0]);
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Hash)]

@@ -14,7 +14,7 @@ pub use crate::runtime::foreign::{
     ExternTree, Lifter, LowerError, Lowered, Mirror, Origin, lower_each, narrow, unbuildable,
 };
 pub use crate::runtime::memo::memoized;
-pub use crate::runtime::node::{Header, Kind, Node};
+pub use crate::runtime::node::{Header, Kind, Node, kind_of};
 pub use crate::runtime::rule::{Rule, RuleInfo, firing};
 pub use crate::runtime::stack::grow;
 pub use crate::runtime::tree::Tree;
@@ -71,10 +71,4 @@ pub fn cached<V>(slot: &OnceLock<V>, compute: impl FnOnce() -> Result<V, Fault>)
 #[inline]
 pub fn element<T>(items: &[T], index: i64) -> Option<&T> {
     items.get(usize::try_from(index).ok()?)
-}
-
-/// The bit of a node's own kind.
-#[inline]
-pub fn kind_of(node: &impl Tree) -> u64 {
-    crate::runtime::node::kind_bit(node.node().kind().number())
 }

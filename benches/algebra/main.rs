@@ -14,7 +14,10 @@ treewright::rules!(mod algebra = "benches/algebra/algebra.rules");
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const ROUNDS: usize = 40;
+const TURNS: usize = 10;
+
+/// The first rounds of a turn find the caches and the heap as another way left them.
+const ROUNDS: usize = 10;
 
 type Simplify<'a> = &'a dyn Fn(&Term) -> Term;
 
@@ -55,15 +58,21 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // The ways take turns, so that a slow spell of the machine hits them all.
     let mut best = [Duration::MAX; 4];
-    for _ in 0..ROUNDS {
+    for _ in 0..TURNS {
         for ((_, simplify), best) in ways.iter().zip(&mut best) {
-            let start = Instant::now();
-            terms.iter().for_each(|term| drop(black_box(simplify(term))));
-            *best = start.elapsed().min(*best);
+            for _ in 0..ROUNDS {
+                let start = Instant::now();
+                terms.iter().for_each(|term| drop(black_box(simplify(term))));
+                *best = start.elapsed().min(*best);
+            }
         }
     }
     for ((name, _), best) in ways.iter().zip(best) {
-        println!("{name}: {:.1} ns a node, best of {ROUNDS}", best.as_nanos() as f64 / nodes as f64);
+        println!(
+            "{name}: {:.1} ns a node, best of {}",
+            best.as_nanos() as f64 / nodes as f64,
+            TURNS * ROUNDS
+        );
     }
     Ok(())
 }

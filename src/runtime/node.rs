@@ -46,6 +46,12 @@ pub const fn kind_bit(number: u32) -> u64 {
     1 << (number % u64::BITS)
 }
 
+/// The bit of a node's own kind.
+#[inline]
+pub fn kind_of(node: &impl Tree) -> u64 {
+    kind_bit(node.node().kind().number())
+}
+
 /// What a node knows about everything below it.
 #[derive(Clone, Copy)]
 struct Summary {

@@ -9,12 +9,12 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::run::Stop;
-use super::schedule::Prepared;
+use super::schedule::{Entry, Prepared, Segment};
 use super::state::State;
 use crate::runtime::fault::Fault;
 use crate::runtime::foreign::inherit_origin;
 use crate::runtime::grow;
-use crate::runtime::node::{Kind, kind_bit};
+use crate::runtime::node::{Kind, kind_of};
 use crate::runtime::rule::{Body, firing};
 use crate::runtime::tree::Tree;
 use crate::runtime::walk::{Mapper, Order, children};
@@ -28,7 +28,7 @@ const RUN_BITS: u64 = !0 << BATCH_BITS;
 
 /// How many levels a walk descends between two looks at the stack. A node's depth would not do: a rule that
 /// wraps its match again and again recurses without end through shallow nodes.
-const STRIDE: u32 = if cfg!(debug_assertions) { 4 } else { 32 };
+const STRIDE: i32 = if cfg!(debug_assertions) { 4 } else { 32 };
 
 pub(super) struct Pass<'p, 's> {
     state: &'p mut State<'s>,
@@ -38,7 +38,7 @@ pub(super) struct Pass<'p, 's> {
     /// The part of a mark to compare with that.
     mask: u64,
     /// How many levels are left until a walk takes the slow way, which looks at the stack and keeps the trace.
-    levels_left: u32,
+    levels_left: i32,
 }
 
 /// The next rule to try: a segment, and the positions in it that are still to come.
@@ -79,9 +79,9 @@ impl<'p, 's> Pass<'p, 's> {
 
     #[inline(always)]
     fn skips<T: Tree>(&self, node: &T) -> bool {
-        node.node().finished() & self.mask == self.mark
-            || !self.prepared.may_match(node.node().kinds())
-            || self.state.halted
+        // Without short cuts, this is one branch for the processor to guess and not four.
+        let finished = node.node().finished() & self.mask == self.mark;
+        finished | !self.prepared.may_match(node.node().kinds()) | self.state.halted
     }
 
     #[inline(always)]
@@ -97,12 +97,13 @@ impl<'p, 's> Pass<'p, 's> {
     /// Walks the child at this position among its parent's.
     #[inline(never)]
     fn walk_slowly<T: Tree>(&mut self, node: &T, position: u32) -> Option<T> {
+        let levels_left = self.levels_left;
         match &mut self.state.trace {
             Some(trace) => trace.path.push(position),
             None => self.levels_left = STRIDE,
         }
         let new = grow(|| self.walk(node));
-        self.levels_left = 0;
+        self.levels_left = levels_left;
         if let Some(trace) = &mut self.state.trace {
             trace.path.pop();
         }
@@ -179,22 +180,38 @@ impl<'p, 's> Pass<'p, 's> {
         new
     }
 
+    /// The walk for expressions, and so the one that sees most nodes. It has its own copy of the traversal.
     #[inline(never)]
     fn settle_bottom_up<T: Tree>(&mut self, node: &T) -> Option<T> {
-        let (mut new, mut orbit) = (None, Orbit { checkpoint: None, firings: 0 });
-        loop {
-            new = self.children(new.as_ref().unwrap_or(node), true).or(new);
-            let current = new.as_ref().unwrap_or(node);
-            let Some(next) = self.fire_from(current, &mut { Cursor::START }) else {
+        let rebuilt = self.settled_children(node);
+        let current = rebuilt.as_ref().unwrap_or(node);
+        match self.fire_inline(current) {
+            Some(next) if self.skips(&next) => Some(next),
+            Some(next) => Some(self.settle_again(next)),
+            None => {
                 self.finish(current);
-                return new;
-            };
-            if self.skips(&next) {
-                return Some(next);
+                rebuilt
             }
-            self.watch(&mut orbit, &next);
-            new = Some(next);
         }
+    }
+
+    #[inline(never)]
+    fn settle_again<T: Tree>(&mut self, mut node: T) -> T {
+        let mut orbit = Orbit { checkpoint: None, firings: 0 };
+        loop {
+            self.watch(&mut orbit, &node);
+            node = self.settled_children(&node).unwrap_or(node);
+            let Some(next) = self.fire_inline(&node) else {
+                self.finish(&node);
+                return node;
+            };
+            node = next;
+        }
+    }
+
+    #[inline(always)]
+    fn settled_children<T: Tree>(&mut self, node: &T) -> Option<T> {
+        self.descend(node, |pass| node.map(&mut Operands { pass, seen: 0 }))
     }
 
     #[inline(always)]
@@ -219,59 +236,79 @@ impl<'p, 's> Pass<'p, 's> {
     /// Walks the node's children, or only those of other types than the root's.
     #[inline(always)]
     fn children<T: Tree>(&mut self, node: &T, root_type_too: bool) -> Option<T> {
-        let levels_left = self.levels_left;
-        self.levels_left = levels_left.saturating_sub(1);
-        let new = node.map(&mut Children { pass: self, root_type_too, seen: 0 });
-        self.levels_left = levels_left;
+        self.descend(node, |pass| node.map(&mut Children { pass, root_type_too, seen: 0 }))
+    }
+
+    #[inline(always)]
+    fn descend<T: Tree>(&mut self, node: &T, map: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.levels_left -= 1;
+        let new = map(self);
+        self.levels_left += 1;
         new.map(|new| inherit_origin(new, node))
     }
 
     #[inline(always)]
+    fn has_rules<T: Tree>(&self, node: &T) -> bool {
+        self.prepared.roots & kind_of(node) != 0
+    }
+
+    /// Tries the rules until one fires.
+    #[inline(never)]
     fn fire<T: Tree>(&mut self, node: &T) -> Option<T> {
-        self.fire_next(node, &mut { Cursor::START })
+        self.fire_inline(node)
     }
 
     #[inline(always)]
-    fn fire_next<T: Tree>(&mut self, node: &T, cursor: &mut Cursor) -> Option<T> {
-        let has_rules = self.prepared.roots & kind_bit(node.node().kind().number()) != 0;
-        if has_rules { self.fire_apart(node, cursor) } else { None }
-    }
-
-    #[inline(never)]
-    fn fire_apart<T: Tree>(&mut self, node: &T, cursor: &mut Cursor) -> Option<T> {
-        self.fire_from(node, cursor)
+    fn fire_inline<T: Tree>(&mut self, node: &T) -> Option<T> {
+        for segment in &self.prepared.segments {
+            if let Some((position, result)) = self.attempt(segment, segment.enabled, node) {
+                return self.state.record(self.prepared, &segment.rules[position as usize], node, result);
+            }
+        }
+        None
     }
 
     /// Tries the rules from the cursor on, and leaves it after the one that fires.
     #[inline(always)]
-    fn fire_from<T: Tree>(&mut self, node: &T, cursor: &mut Cursor) -> Option<T> {
-        let kind = kind_bit(node.node().kind().number());
+    fn fire_next<T: Tree>(&mut self, node: &T, cursor: &mut Cursor) -> Option<T> {
+        if !self.has_rules(node) {
+            return None;
+        }
         while let Some(segment) = self.prepared.segments.get(cursor.segment) {
             let positions = segment.enabled & cursor.positions;
-            if segment.roots & kind != 0 && positions != 0 && !self.state.halted {
-                let outcome = match &segment.fusion {
-                    Some(fusion) => {
-                        fusion.function.get().and_then(|fused| fused(node, positions, &self.state.scope))
-                    }
-                    None => self.attempt_alone(segment.rules[0], node).map(|result| (0, result)),
-                };
-                if let Some((position, result)) = outcome {
-                    cursor.positions = !1 << position;
-                    return self.state.record(self.prepared, segment.rules[position as usize], node, result);
-                }
+            if positions != 0
+                && let Some((position, result)) = self.attempt(segment, positions, node)
+            {
+                cursor.positions = !1 << position;
+                return self.state.record(self.prepared, &segment.rules[position as usize], node, result);
             }
             *cursor = Cursor { segment: cursor.segment + 1, positions: !0 };
         }
         None
     }
 
+    #[inline(always)]
+    fn attempt<T: Tree>(
+        &mut self,
+        segment: &Segment,
+        positions: u64,
+        node: &T,
+    ) -> Option<(u32, Result<T, Fault>)> {
+        match &segment.fusion {
+            _ if self.state.halted => None,
+            Some(fusion) => fusion.function.get()?(node, positions, &self.state.scope),
+            None if segment.roots & kind_of(node) == 0 => None,
+            None => Some((0, self.attempt_alone(&segment.rules[0], node)?)),
+        }
+    }
+
     #[inline(never)]
-    fn attempt_alone<T: Tree>(&mut self, rule: usize, node: &T) -> Option<Result<T, Fault>> {
-        let body = self.prepared.batch.rules[rule].body.downcast_ref::<Body<T>>()?;
+    fn attempt_alone<T: Tree>(&mut self, rule: &Entry, node: &T) -> Option<Result<T, Fault>> {
+        let body = self.prepared.batch.rules[rule.index].body.downcast_ref::<Body<T>>()?;
         let started = (!self.state.attempts.is_empty()).then(Instant::now);
         let answer = body(node, &self.state.scope);
         if let Some(started) = started {
-            let (attempts, time) = &mut self.state.attempts[self.prepared.counters[rule]];
+            let (attempts, time) = &mut self.state.attempts[rule.counter];
             *attempts += 1;
             *time += started.elapsed();
         }
@@ -305,10 +342,32 @@ impl Mapper for Children<'_, '_, '_> {
         self.seen += 1;
         if self.pass.skips(node) || (!self.root_type_too && self.pass.is_root_type(node)) {
             None
-        } else if self.pass.levels_left == 0 {
+        } else if self.pass.levels_left <= 0 {
             self.pass.walk_slowly(node, self.seen - 1)
         } else {
             self.pass.walk(node)
+        }
+    }
+}
+
+/// The children of a node that is settled bottom-up.
+struct Operands<'c, 'p, 's> {
+    pass: &'c mut Pass<'p, 's>,
+    seen: u32,
+}
+
+impl Mapper for Operands<'_, '_, '_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn node<T: Tree>(&mut self, node: &T) -> Option<T> {
+        self.seen += 1;
+        if self.pass.skips(node) {
+            None
+        } else if self.pass.levels_left <= 0
+            || (self.pass.prepared.batch.order == Order::TopDown && self.pass.is_root_type(node))
+        {
+            self.pass.walk_slowly(node, self.seen - 1)
+        } else {
+            self.pass.settle_bottom_up(node)
         }
     }
 }

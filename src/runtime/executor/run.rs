@@ -46,12 +46,6 @@ pub(super) struct Account {
     growth_limit: u64,
 }
 
-/// A limit that a run has passed.
-pub(super) enum Overdraft {
-    Firings(u64),
-    Growth(u64),
-}
-
 impl Account {
     /// For a tree of this size.
     pub(super) fn new(budget: Budget, size: usize) -> Self {
@@ -61,24 +55,25 @@ impl Account {
         Self { firings: 0, growth: 0, firing_limit: budget.firings.saturating_add(scaled), growth_limit }
     }
 
-    /// Counts a firing.
+    /// Counts a firing. False if that passes a limit.
     #[inline]
-    pub(super) fn charge(&mut self, growth: i64) -> Option<Overdraft> {
+    pub(super) fn charge(&mut self, growth: i64) -> bool {
         self.firings += 1;
         self.growth += growth;
-        if self.firings > self.firing_limit {
-            return Some(Overdraft::Firings(self.firing_limit));
-        }
-        (self.growth > self.growth_limit as i64).then_some(Overdraft::Growth(self.growth_limit))
+        !self.is_spent()
     }
-}
 
-impl Overdraft {
-    /// The end of a run in which these rules fired last.
-    pub(super) fn by(self, rules: Vec<String>) -> Stop {
-        match self {
-            Self::Firings(limit) => Stop::Firings { limit, rules },
-            Self::Growth(limit) => Stop::Growth { limit, rules },
+    #[inline]
+    pub(super) fn is_spent(&self) -> bool {
+        self.firings > self.firing_limit || self.growth > self.growth_limit as i64
+    }
+
+    /// The end of a run that has spent this account, and in which these rules fired last.
+    pub(super) fn stop(&self, rules: Vec<String>) -> Stop {
+        if self.firings > self.firing_limit {
+            Stop::Firings { limit: self.firing_limit, rules }
+        } else {
+            Stop::Growth { limit: self.growth_limit, rules }
         }
     }
 }

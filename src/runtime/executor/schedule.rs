@@ -22,13 +22,10 @@ pub(super) struct Prepared {
     pub(super) number: usize,
     pub(super) segments: Vec<Segment>,
     pub(super) contexts: Vec<Context>,
-    /// For each rule of the batch, its counter.
-    pub(super) counters: Vec<usize>,
+    /// The kinds at which some rule can match.
     pub(super) roots: u64,
-    /// The kinds that can match whatever lies below them.
-    sufficient: u64,
-    /// Sets of two or more kinds. Any other match holds one of them in full.
-    needs: Vec<u64>,
+    /// The kinds that every match of every rule holds. A set for each rule would cost more than it skips.
+    needs: u64,
 }
 
 /// Rules over one tree type that are tried in one call.
@@ -39,8 +36,17 @@ pub(super) struct Segment {
     pub(super) fusion: Option<Fusion>,
     /// A bit for each position of the function that is part of the batch.
     pub(super) enabled: u64,
-    /// For each position, the rule's index in the batch.
-    pub(super) rules: Vec<usize>,
+    /// The rule at each position.
+    pub(super) rules: Vec<Entry>,
+}
+
+/// What a firing needs to know of its rule.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    /// The rule's index in the batch.
+    pub(super) index: usize,
+    pub(super) counter: usize,
+    pub(super) on_trial: bool,
 }
 
 impl Schedule {
@@ -67,13 +73,15 @@ impl Schedule {
             number: self.batches.len(),
             segments: Vec::new(),
             contexts: Vec::new(),
-            counters: batch.rules.iter().map(|rule| self.counter(&rule.info.name)).collect(),
             roots: 0,
-            sufficient: 0,
-            needs: Vec::new(),
+            needs: !0,
         };
         for (index, rule) in batch.rules.iter().enumerate() {
-            prepared.add(index, rule, fuse);
+            prepared.add(
+                Entry { index, counter: self.counter(&rule.info.name), on_trial: rule.on_trial },
+                rule,
+                fuse,
+            );
         }
         self.batches.push(prepared);
         self.batches.len() - 1
@@ -88,12 +96,10 @@ impl Schedule {
 }
 
 impl Prepared {
-    fn add(&mut self, index: usize, rule: &Rule, fuse: bool) {
+    fn add(&mut self, entry: Entry, rule: &Rule, fuse: bool) {
         let (roots, needs) = (rule.info.roots, rule.info.needs);
         self.roots |= roots;
-        for root in (0..u64::BITS).map(|bit| 1 << bit).filter(|bit| roots & bit != 0) {
-            self.require(root | needs);
-        }
+        self.needs &= needs;
         for context in &rule.contexts {
             if self.contexts.iter().all(|known| known.key != context.key) {
                 self.contexts.push(context.clone());
@@ -111,31 +117,22 @@ impl Prepared {
             {
                 last.roots |= roots;
                 last.enabled |= 1 << position;
-                last.rules.resize(position + 1, index);
+                last.rules.resize(position + 1, entry);
             }
             _ => self.segments.push(Segment {
                 tree: rule.tree,
                 roots,
                 fusion: fusion.cloned(),
                 enabled: 1 << position,
-                rules: vec![index; position + 1],
+                rules: vec![entry; position + 1],
             }),
         }
-    }
-
-    fn require(&mut self, kinds: u64) {
-        if self.may_match(kinds) {
-            return;
-        }
-        self.needs.retain(|known| kinds & !known != 0);
-        if kinds.is_power_of_two() { self.sufficient |= kinds } else { self.needs.push(kinds) }
     }
 
     /// Whether a subtree with these kinds could hold a match.
     #[inline]
     pub(super) fn may_match(&self, kinds: u64) -> bool {
-        self.roots & kinds != 0
-            && (self.sufficient & kinds != 0 || self.needs.iter().any(|needs| needs & !kinds == 0))
+        (self.roots & kinds != 0) & (self.needs & !kinds == 0)
     }
 }
 

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::pass::{BATCH_BITS, Pass};
-use super::run::{Account, Budget, Overdraft, Run, Stop};
-use super::schedule::{Prepared, Schedule};
+use super::run::{Account, Budget, Run, Stop};
+use super::schedule::{Entry, Prepared, Schedule};
 use super::trace::{self, Note};
 use super::{Options, Stage};
 use crate::runtime::context::Scope;
@@ -129,29 +129,25 @@ impl State<'_> {
     pub(super) fn record<T: Tree>(
         &mut self,
         batch: &Prepared,
-        rule: usize,
+        rule: &Entry,
         old: &T,
         result: Result<T, Fault>,
     ) -> Option<T> {
-        let new = result.map_err(|fault| self.fail(batch.batch.rules[rule].name(), fault)).ok()?;
-        let counter = batch.counters[rule];
-        self.recent[self.fired as usize % RECENT] = counter as u32;
+        let new = result.map_err(|fault| self.fail(batch.batch.rules[rule.index].name(), fault)).ok()?;
+        self.recent[self.fired as usize % RECENT] = rule.counter as u32;
         self.fired += 1;
         let growth = new.size() as i64 - old.size() as i64;
-        let overdrawn = self.account.charge(growth);
-        if let Some(overdraft) = overdrawn
-            .or_else(|| batch.batch.rules[rule].on_trial.then(|| self.trial_account.charge(growth))?)
-        {
-            self.overdraw(overdraft);
+        if !self.account.charge(growth) || (rule.on_trial && !self.trial_account.charge(growth)) {
+            self.overdraw();
             return None;
         }
         self.scope.reserve_ids_of(&new);
-        match self.firings.get_mut(counter) {
+        match self.firings.get_mut(rule.counter) {
             Some(firings) => *firings += 1,
-            None => self.start_counting(counter),
+            None => self.start_counting(rule.counter),
         }
         if self.trace.is_some() {
-            self.note(batch, rule, &new);
+            self.note(batch, rule.index, &new);
         }
         Some(new)
     }
@@ -184,8 +180,9 @@ impl State<'_> {
     }
 
     #[cold]
-    fn overdraw(&mut self, overdraft: Overdraft) {
-        self.halt(overdraft.by(self.rules_since(0)));
+    fn overdraw(&mut self) {
+        let account = if self.account.is_spent() { &self.account } else { &self.trial_account };
+        self.halt(account.stop(self.rules_since(0)));
     }
 
     #[cold]

@@ -91,7 +91,7 @@ impl Switches {
     }
 }
 
-fn unknown_rule<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> ! {
+pub(super) fn unknown_rule<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> ! {
     let hint = nearest(name, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
     clap::Error::raw(ErrorKind::InvalidValue, format!("there is no rule `{name}`{hint}\n")).exit()
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value as Json, json};
 
-use super::rules::{Packs, report_errors};
+use super::rules::{Packs, report_errors, unknown_rule};
 use super::{Console, Report};
 use crate::LoadedPack;
 use crate::sql::{self, Plan, Queries};
@@ -62,14 +62,17 @@ enum Format {
 pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
     let mut problems = Report::default();
     let standard = args.standard.then(|| sql::rules::PACK.load());
-    let loaded = standard.into_iter().chain(args.packs.loader().load_all(&args.files));
-    let packs: Vec<LoadedPack> = loaded.filter_map(|pack| usable(pack, &mut problems)).collect();
-    let verifiers: Vec<_> = packs.iter().map(|pack| Verifier::new(pack, &Queries)).collect();
+    let loaded: Vec<_> = standard.into_iter().chain(args.packs.loader().load_all(&args.files)).collect();
+    let asked = loaded.len();
+    let packs: Vec<LoadedPack> = loaded.into_iter().filter_map(|pack| usable(pack, &mut problems)).collect();
+    let queries = Queries::new();
+    let verifiers: Vec<_> = packs.iter().map(|pack| Verifier::new(pack, &queries)).collect();
     let names: Vec<&str> = verifiers.iter().flat_map(Verifier::rules).collect();
-    for unknown in args.rules.iter().filter(|name| !packs.is_empty() && !names.contains(&name.as_str())) {
-        let help = treewright_dsl::nearest(unknown, names.iter().copied())
-            .map(|name| format!("; did you mean `{name}`?"));
-        problems.error(format_args!("there is no rule `{unknown}`{}", help.unwrap_or_default()));
+    // A file that did not load may well hold the rule.
+    if packs.len() == asked
+        && let Some(name) = args.rules.iter().find(|name| !names.contains(&name.as_str()))
+    {
+        unknown_rule(name, names);
     }
     if names.is_empty() && !packs.is_empty() {
         problems.warning("there are no rules to verify");

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use treewright_dsl::program::{Conclusion, FunctionId, Span, Type};
 
 use super::target::Target;
-use super::{Claim, Domain, Statement};
+use super::{Claim, Semantics, Statement};
 use crate::interpret::{Attempt, Concluded, LawId, Value};
 use crate::runtime::context::Scope;
 use crate::runtime::memo;
@@ -54,7 +54,7 @@ impl Trace {
     }
 }
 
-type Claimed<D> = Result<Option<Claim<<D as Domain>::Root, <D as Domain>::Fact>>, Fault>;
+type Claimed<D> = Result<Option<Claim<<D as Semantics>::Root, <D as Semantics>::Fact>>, Fault>;
 
 pub(super) struct Applier<'a> {
     pack: &'a LoadedPack,
@@ -85,7 +85,7 @@ impl<'a> Applier<'a> {
         Self { pack, form }
     }
 
-    pub fn apply<D: Domain>(&self, domain: &D, case: &D::Case) -> (Claimed<D>, Trace) {
+    pub fn apply<D: Semantics>(&self, domain: &D, case: &D::Case) -> (Claimed<D>, Trace) {
         let mut trace = Trace::default();
         let claimed = memo::with_table(|| match &self.form {
             Form::Rule(rule, observed) => {
@@ -99,7 +99,7 @@ impl<'a> Applier<'a> {
         (claimed, trace)
     }
 
-    fn infer<D: Domain>(&self, id: LawId, facts: &[D::Fact], trace: &mut Trace) -> Claimed<D> {
+    fn infer<D: Semantics>(&self, id: LawId, facts: &[D::Fact], trace: &mut Trace) -> Claimed<D> {
         let law = self.pack.law(id);
         if facts.len() != law.premises.len() {
             return Ok(None);
@@ -124,7 +124,7 @@ impl<'a> Applier<'a> {
         Ok((!then.is_empty()).then_some(Claim::Implication { given, then }))
     }
 
-    fn facts<D: Domain>(&self, id: FunctionId, subject: &D::Root, trace: &mut Trace) -> Claimed<D> {
+    fn facts<D: Semantics>(&self, id: FunctionId, subject: &D::Root, trace: &mut Trace) -> Claimed<D> {
         let program = self.pack.program();
         let Type::Facts(inference) = program[id].result else { return Ok(None) };
         if self.pack.tree_of::<D::Root>().map(Type::Named).as_ref() != Some(&program[id].params()[0].ty) {
@@ -142,7 +142,7 @@ impl<'a> Applier<'a> {
     }
 }
 
-fn rewrite<D: Domain>(rule: &Rule, root: &D::Root) -> Claimed<D> {
+fn rewrite<D: Semantics>(rule: &Rule, root: &D::Root) -> Claimed<D> {
     let mut first = FirstFiring { rule, scope: Scope::over(root), end: None };
     first.scope.start(&rule.contexts)?;
     let after = first.node(root);

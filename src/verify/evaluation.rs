@@ -11,7 +11,8 @@ use treewright_dsl::program::Type;
 
 use super::terms::{Externs, Terms, hostile_int, simpler_values};
 use super::{
-    Claim, Counterexample, Domain, Flaw, Goal, Outcome, Purpose, Rng, Sketch, Statement, nodes, replace_nth,
+    Claim, Clarity, Counterexample, Domain, Flaw, Goal, Outcome, Purpose, Rng, Semantics, Sketch, Statement,
+    nodes, replace_nth,
 };
 use crate::interpret::{Fields, Value};
 use crate::{LoadedPack, Tree};
@@ -143,6 +144,15 @@ where
     E: Display,
     F: Fn(&T, &Inputs) -> Result<V, E> + Sync,
 {
+}
+
+impl<T, V, E, F> Semantics for Evaluation<T, V, F>
+where
+    T: Tree + Fields,
+    V: PartialEq + Debug,
+    E: Display,
+    F: Fn(&T, &Inputs) -> Result<V, E> + Sync,
+{
     type Root = T;
     type Fact = T;
     type Case = Trees<T>;
@@ -232,7 +242,8 @@ where
             Statement::Redundant(fact) => Some(self.is_true?(&run(fact)?)),
             Statement::Identical(left, right) => Some(run(left)? == run(right)?),
         };
-        let fails = |reason: &str| Outcome::Fails(Flaw { reason: reason.to_owned(), reproducible: true });
+        let fails =
+            |reason: &str| Outcome::Fails(Flaw { reason: reason.to_owned(), clarity: Clarity::Plain });
         let (given, then) = match (claim, run(&case.trees[0])) {
             (Claim::Implication { given, then }, _) => (given.clone(), then.clone()),
             (_, None) => return Outcome::Inconclusive,

@@ -19,9 +19,8 @@ const SKETCHES: usize = 1024;
 /// How many sketches are drawn from a pattern that is only a clue.
 const SKETCHES_PER_CLUE: usize = 12;
 
-/// What a [`Domain`](super::Domain) is asked to build.
+/// What a domain is asked to build.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Goal<'a> {
     /// What the case is for.
     pub purpose: Purpose,
@@ -35,7 +34,6 @@ pub struct Goal<'a> {
 
 /// What a case is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Purpose {
     /// A rule rewrites the sketched node.
     Rewrite,
@@ -76,7 +74,7 @@ impl Clues {
         rng.choice(sketches)
     }
 
-    /// Whether a pattern names this variant.
+    /// Whether a pattern or a constant names this variant.
     pub fn mentions(&self, variant: &str) -> bool {
         self.variants.contains(variant)
     }
@@ -107,7 +105,7 @@ impl Clues {
                 for (pattern, clauses) in own_patterns(expr) {
                     clues.note_pattern(program, pattern, clauses, rng);
                 }
-                clues.note_constant(expr);
+                clues.note_constant(program, expr);
                 // An eager property has an arm for every kind of node, which says nothing about this rule.
                 if let ExprKind::Call(id, _) = expr.kind
                     && clues.calls.insert(program[id].header.name.clone())
@@ -120,10 +118,18 @@ impl Clues {
         clues
     }
 
-    fn note_constant(&mut self, expr: &Expr) {
+    fn note_variant(&mut self, program: &Program, ty: &Type, variant: usize) {
+        self.variants
+            .extend(program.definition(ty).map(|definition| definition.variants[variant].name.clone()));
+    }
+
+    fn note_constant(&mut self, program: &Program, expr: &Expr) {
         match &expr.kind {
             ExprKind::Str(text) => drop(self.texts.insert(text.clone())),
             ExprKind::Int(number) => drop(self.numbers.insert(*number)),
+            ExprKind::Construct(variant, fields) if fields.is_empty() => {
+                self.note_variant(program, &expr.ty, *variant)
+            }
             _ => {}
         }
     }
@@ -134,7 +140,10 @@ impl Clues {
         while let Some((part, within_tree)) = pending.pop() {
             let tree = program.definition(&part.ty).filter(|definition| definition.shape == Shape::Tree);
             if let PatternKind::Constant(value) = &part.kind {
-                self.note_constant(value);
+                self.note_constant(program, value);
+            }
+            if let (PatternKind::Variant(variant, _), None) = (&part.kind, tree) {
+                self.note_variant(program, &part.ty, *variant);
             }
             if let Some(tree) = tree.filter(|_| !within_tree && part.variants().is_some()) {
                 let patterns = self.shapes.values().map(Vec::len).sum::<usize>();

@@ -8,6 +8,7 @@ use crate::LoadedPack;
 
 /// One condition of a rule: an `if`, the test of a `partition` or a `find`, or an operand of `&&` in one.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Guard {
     /// Its text, on one line.
     pub text: String,

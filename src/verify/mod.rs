@@ -6,11 +6,12 @@
 
 mod apply;
 mod corpus;
-mod domain;
+mod counterexample;
 mod evaluation;
 mod goal;
 mod guards;
 mod search;
+mod semantics;
 mod sketch;
 mod target;
 mod terms;
@@ -19,18 +20,25 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fmt, panic, thread};
 
-pub use domain::{Claim, Counterexample, Domain, Flaw, Outcome, Statement};
+pub use counterexample::Counterexample;
 pub use evaluation::{Evaluation, Inputs};
-pub use fastrand::Rng;
-pub use goal::{Clues, Goal, Purpose};
+pub(crate) use fastrand::Rng;
+pub(crate) use goal::{Clues, Goal, Purpose};
 pub use guards::Guard;
-pub use sketch::Sketch;
+pub(crate) use semantics::{Claim, Clarity, Flaw, Outcome, Semantics, Statement};
+pub(crate) use sketch::Sketch;
 use target::Target;
 
 use crate::LoadedPack;
 
-/// What a search concluded.
+/// A language whose rules can be verified: how to build its trees, run them and compare them.
+///
+/// The trait is sealed. It is implemented by `sql::Queries` and by [`Evaluation`].
+pub trait Domain: Semantics {}
+
+/// What a search concluded. It displays as its name in lower case.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// The rule fired, and was right every time.
     Tested,

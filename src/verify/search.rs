@@ -10,7 +10,7 @@ use super::corpus::Corpus;
 use super::goal::Goals;
 use super::guards::{location, one_line};
 use super::target::Target;
-use super::{Domain, Finding, Flaw, Outcome, Rng, Verdict};
+use super::{Clarity, Finding, Flaw, Outcome, Rng, Semantics, Verdict};
 use crate::{Fault, LoadedPack};
 
 /// How many cases may be built for each one that is to fire.
@@ -28,7 +28,7 @@ const FAULTS_IN_A_ROW: usize = 20;
 /// How many simpler cases and inputs are tried on the way to the smallest counterexample.
 const SHRINK_STEPS: usize = 20_000;
 
-pub(super) fn run<D: Domain>(
+pub(super) fn run<D: Semantics>(
     pack: &LoadedPack,
     domain: &D,
     target: Target,
@@ -68,7 +68,7 @@ pub(super) fn run<D: Domain>(
     Finding { rule, verdict, cases: search.tested, caveats }
 }
 
-struct Search<'a, D: Domain> {
+struct Search<'a, D: Semantics> {
     domain: &'a D,
     applier: Applier<'a>,
     corpus: Corpus<D::Case>,
@@ -80,14 +80,14 @@ struct Search<'a, D: Domain> {
     failure: Option<Failure<D>>,
 }
 
-struct Failure<D: Domain> {
+struct Failure<D: Semantics> {
     case: D::Case,
     trial: D::Trial,
     data: D::Data,
     flaw: Flaw,
 }
 
-impl<D: Domain> Search<'_, D> {
+impl<D: Semantics> Search<'_, D> {
     /// Gives each way to match the pattern an equal share of half the cases, so that a way that fires
     /// easily does not crowd out the others.
     fn cover(&mut self, goals: &Goals, cases: usize) {
@@ -105,7 +105,7 @@ impl<D: Domain> Search<'_, D> {
     }
 
     fn is_done(&self, cases: usize) -> bool {
-        let refuted = self.failure.as_ref().is_some_and(|failure| failure.flaw.reproducible);
+        let refuted = self.failure.as_ref().is_some_and(|failure| failure.flaw.clarity == Clarity::Plain);
         refuted || self.tested >= cases || self.faults >= FAULTS_IN_A_ROW
     }
 
@@ -150,8 +150,7 @@ impl<D: Domain> Search<'_, D> {
                 Outcome::Holds => tested = true,
                 Outcome::Fails(flaw) => {
                     tested = true;
-                    if self.failure.as_ref().is_none_or(|known| flaw.reproducible && !known.flaw.reproducible)
-                    {
+                    if self.failure.as_ref().is_none_or(|known| flaw.clarity > known.flaw.clarity) {
                         self.failure = Some(Failure { case: case.clone(), trial, data, flaw });
                     }
                     break;
@@ -167,7 +166,7 @@ impl<D: Domain> Search<'_, D> {
     fn shrink(&self, mut failure: Failure<D>) -> Failure<D> {
         let (domain, mut steps) = (self.domain, 0..SHRINK_STEPS);
         let fails = |trial: &D::Trial, data: &D::Data, than: &Flaw| match domain.check(trial, data) {
-            Outcome::Fails(flaw) if flaw.reproducible || !than.reproducible => Some(flaw),
+            Outcome::Fails(flaw) if flaw.clarity >= than.clarity => Some(flaw),
             _ => None,
         };
         let mut cases_first = true;

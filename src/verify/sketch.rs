@@ -10,7 +10,6 @@ use crate::runtime::grow;
 
 /// One way to match a pattern: a value with holes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Sketch {
     /// Any value.
     Any,

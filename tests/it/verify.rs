@@ -11,7 +11,14 @@ fn load(name: &str) -> LoadedPack {
 }
 
 fn verify_text(rules: &str, cases: usize) -> Vec<Finding> {
-    Verifier::new(&sql::loader().load_text("test.rules", rules).unwrap(), &Queries).cases(cases).run()
+    Verifier::new(&sql::loader().load_text("test.rules", rules).unwrap(), &Queries::new()).cases(cases).run()
+}
+
+fn reason(finding: &Finding) -> String {
+    match &finding.verdict {
+        Verdict::Refuted(example) => example.reason.clone(),
+        other => other.to_string(),
+    }
 }
 
 /// Each rule is refuted by a short script that runs.
@@ -27,19 +34,69 @@ fn assert_all_refuted(findings: &[Finding]) {
 
 #[test]
 fn plausible_rewrites_are_refuted() {
-    let findings = Verifier::new(&load("wrong.rules"), &Queries).run();
+    let findings = Verifier::new(&load("wrong.rules"), &Queries::new()).run();
     assert_eq!(findings.len(), 30);
     assert_all_refuted(&findings);
 }
 
 #[test]
-fn each_clause_of_the_contract_is_checked() {
-    let findings = Verifier::new(&load("contract.rules"), &Queries).run();
+fn rewrites_that_are_wrong_only_in_a_corner_are_refuted() {
+    let findings = Verifier::new(&load("corners.rules"), &Queries::new()).run();
+    assert_eq!(findings.len(), 11);
     assert_all_refuted(&findings);
-    let reason = |rule: &str| match &findings.iter().find(|finding| finding.rule == rule).unwrap().verdict {
-        Verdict::Refuted(example) => example.reason.clone(),
-        other => other.to_string(),
-    };
+}
+
+#[test]
+fn a_result_that_is_right_only_by_luck_is_refuted() {
+    let rules = "
+        rule sort_below_semi_join {
+            Sort(keys, Join(LeftSemi, left @ Scan(..), right, [])) if all(is_column(key.expr) for key in keys)
+            => Join(LeftSemi, Sort(keys, left), right, [])
+        }
+        rule limit_into_full_join {
+            Limit(1, Join(FullOuter, left @ Scan(..), right @ Scan(..), on @ [Compare(Eq, Column(..), Column(..))]))
+            => Limit(1, Join(FullOuter, Limit(1, left), right, on))
+        }";
+    let findings = verify_text(rules, 150);
+    assert_all_refuted(&findings);
+    assert_eq!(reason(&findings[0]), "the order of the rows is no longer certain");
+    assert!(reason(&findings[1]).ends_with("for one choice of the rows that a limit keeps"), "{findings:?}");
+}
+
+#[test]
+fn a_table_is_as_long_as_an_offset_needs() {
+    let findings = verify_text("rule past_the_end { Offset(40, scan @ Scan(..)) => empty_like(scan) }", 20);
+    let Verdict::Refuted(example) = &findings[0].verdict else { panic!("{findings:?}") };
+    assert_eq!(
+        (example.input.matches("), (").count() + 1, example.actual.as_str()),
+        (41, "no rows"),
+        "{example}"
+    );
+}
+
+#[test]
+fn a_repeated_condition_may_keep_either_place() {
+    let rule = "early rule push_last_two {
+        Filter([repeated @ IsNull(Column(..)), risky, repeated], join @ Join(LeftOuter, left, ..))
+        if copyable(risky) && columns(risky) + columns(repeated) <= output(left)
+        => Filter([repeated], join with { left: Filter([risky, repeated], left) })
+    }";
+    assert_eq!(verify_text(rule, 100)[0].verdict, Verdict::Tested);
+}
+
+#[test]
+fn an_undeclared_function_may_give_null() {
+    let findings = verify_text("rule never_null { IsNull(Volatile(..)) => FALSE }", 300);
+    let Verdict::Refuted(example) = &findings[0].verdict else { panic!("{findings:?}") };
+    assert!(example.input.starts_with("-- asinh stands for any undeclared function"), "{example}");
+    assert_eq!((example.expected.as_str(), example.actual.as_str()), ("(true)", "(false)"));
+}
+
+#[test]
+fn each_clause_of_the_contract_is_checked() {
+    let findings = Verifier::new(&load("contract.rules"), &Queries::new()).run();
+    assert_all_refuted(&findings);
+    let reason = |rule: &str| reason(findings.iter().find(|finding| finding.rule == rule).unwrap());
     for (rule, words) in [
         ("drop_sort", "the order of the rows"),
         ("widen_result", "not a valid plan"),
@@ -48,6 +105,9 @@ fn each_clause_of_the_contract_is_checked() {
         ("merge_filters_unmarked", "evaluate every operand"),
         ("merge_filters_outer_first", "changed their order"),
         ("move_random_filter", "is moved"),
+        ("random_value_below_limit", "is moved"),
+        ("random_filter_into_scan", "is moved"),
+        ("filter_below_random_window", "is moved"),
         ("copy_random_operand", "a copy of a nondeterministic call"),
     ] {
         assert!(reason(rule).contains(words), "{rule}: {}", reason(rule));
@@ -56,7 +116,7 @@ fn each_clause_of_the_contract_is_checked() {
 
 #[test]
 fn sound_rewrites_raise_no_alarm() {
-    for finding in Verifier::new(&load("sound.rules"), &Queries).cases(150).run() {
+    for finding in Verifier::new(&load("sound.rules"), &Queries::new()).cases(150).run() {
         assert_eq!((&finding.verdict, finding.cases), (&Verdict::Tested, 150), "{finding:?}");
     }
 }
@@ -72,7 +132,12 @@ fn a_counterexample_is_shrunk_and_shows_both_results() {
 fn a_finding_depends_only_on_its_rule_and_the_seed() {
     let pack = load("wrong.rules");
     let run = |seed, rules: &[&str]| {
-        Verifier::new(&pack, &Queries).seed(seed).retain(|rule| rules.contains(&rule)).run().pop().unwrap()
+        Verifier::new(&pack, &Queries::new())
+            .seed(seed)
+            .retain(|rule| rules.contains(&rule))
+            .run()
+            .pop()
+            .unwrap()
     };
     assert_eq!(run(3, &["times_zero"]), run(3, &["semi_join_to_inner", "times_zero"]));
     assert_ne!(run(3, &["times_zero"]), run(4, &["times_zero"]));
@@ -118,7 +183,7 @@ fn the_command_prints_an_object_a_rule_and_fails_unless_all_are_tested() {
 
     assert_eq!(run(&["--rule", "good"]).status, Some(0));
     let misspelt = run(&["--rule", "goood"]);
-    assert_eq!(misspelt.status, Some(1));
+    assert_eq!(misspelt.status, Some(2));
     assert!(misspelt.stderr.contains("did you mean `good`?"), "{}", misspelt.stderr);
     assert_eq!(treewright(&[], &["verify", "--cases", "0", "--standard"], "").status, Some(2));
 }

@@ -1,9 +1,11 @@
 //! What a correct SQL rule keeps, checked on the reference evaluator.
 
+use super::choice::{asks_for_order, is_within, loosens_order, with_ties_broken, without_limits};
 use super::data::Database;
 use super::early::Allowance;
-use super::shape::{fields, items};
-use super::volatile::moved_call;
+use super::shape::{counts, fields, items};
+use super::undeclared::made_runnable;
+use super::volatile::{moved_call, thinned_inputs};
 use crate::Tree;
 use crate::sql::print::Labels;
 use crate::sql::rules::{can_raise, columns, output, repeatable, type_of};
@@ -21,6 +23,8 @@ pub struct Pair {
     /// A breach that shows without running anything.
     pub(super) breach: Option<String>,
     pub(super) may_raise: bool,
+    /// Pairs of queries that must have equally many rows, because a call draws for each.
+    drawn_for: Vec<[Plan; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,15 +41,23 @@ pub(super) enum Terms {
 pub(super) enum Judgement {
     Same,
     Inconclusive,
-    Differs {
-        reason: String,
-        /// Whether it shows only when `AND` and `OR` evaluate every operand.
-        every_operand: bool,
-    },
+    Differs { reason: String, evidence: Evidence },
+}
+
+/// Where a difference shows.
+pub(super) enum Evidence {
+    /// In the two queries, or in their results.
+    Results,
+    /// Only when `AND` and `OR` evaluate every operand.
+    EveryOperand,
+    /// Only when the second query chooses its rows as this one does.
+    Choice(Plan),
+    /// In no result of this evaluator: the second query promises less than the first.
+    Promise,
 }
 
 fn differs(reason: impl Into<String>) -> Judgement {
-    Judgement::Differs { reason: reason.into(), every_operand: false }
+    Judgement::Differs { reason: reason.into(), evidence: Evidence::Results }
 }
 
 impl Pair {
@@ -77,7 +89,10 @@ impl Pair {
         };
         let breach = breach_of(&before, &after).or(breach);
         let may_raise = nodes(&after).into_iter().any(|expr: &Expr| *can_raise(expr));
-        Some(Self { before, after, terms, breach, may_raise })
+        let drawn_for = if breach.is_none() { thinned_inputs(&before, &after) } else { Vec::new() };
+        let [before, after] =
+            [before, after].map(|query| if *repeatable(&query) { query } else { made_runnable(&query) });
+        Some(Self { before, after, terms, breach, may_raise, drawn_for })
     }
 
     pub(super) fn judge(&self, database: &Database) -> Judgement {
@@ -86,8 +101,14 @@ impl Pair {
         if let Some(breach) = &self.breach {
             return differs(breach);
         }
+        if self.changes_draws(&evaluator) {
+            return differs("a nondeterministic call draws for another number of rows");
+        }
         let judgement = match evaluator.run_traced(&self.after) {
-            Ok(actual) => self.compare(&evaluator, &expected, &actual),
+            Ok(actual) => match self.compare(&evaluator, &expected, &actual) {
+                Judgement::Same => self.compare_freedom(&evaluator, &expected, &actual),
+                other => other,
+            },
             Err((error, trace)) => self.new_error(&evaluator, &expected, &error, &trace),
         };
         if !matches!(judgement, Judgement::Same) || !self.may_raise {
@@ -101,9 +122,19 @@ impl Pair {
             && let Judgement::Differs { reason, .. } = self.new_error(&evaluator, &expected, &error, &trace)
         {
             let reason = format!("{reason}, if AND and OR evaluate every operand");
-            return Judgement::Differs { reason, every_operand: true };
+            return Judgement::Differs { reason, evidence: Evidence::EveryOperand };
         }
         Judgement::Same
+    }
+
+    pub(super) fn changes_draws(&self, evaluator: &Evaluator) -> bool {
+        let count = |query: &Plan| {
+            let rows = evaluator.run(query).ok()?;
+            (rows.determinacy() != Determinacy::Ambiguous).then(|| rows.rows().len())
+        };
+        self.drawn_for
+            .iter()
+            .any(|[old, new]| count(old).zip(count(new)).is_some_and(|(old, new)| old != new))
     }
 
     fn compare(&self, evaluator: &Evaluator, expected: &Rows, actual: &Rows) -> Judgement {
@@ -122,6 +153,32 @@ impl Pair {
             Some(false) => differs("the rows differ"),
             None => self.compare_limited(evaluator, expected, actual),
         }
+    }
+
+    /// The second query gave a right result. It must not be free to give a wrong one.
+    fn compare_freedom(&self, evaluator: &Evaluator, expected: &Rows, actual: &Rows) -> Judgement {
+        if matches!(self.terms, Terms::Facts | Terms::RedundantFacts) {
+            return Judgement::Same;
+        }
+        if expected.determinacy() == Determinacy::Exact
+            && asks_for_order(&self.before)
+            && loosens_order(expected, actual)
+        {
+            let reason = "the order of the rows is no longer certain".to_owned();
+            return Judgement::Differs { reason, evidence: Evidence::Promise };
+        }
+        if actual.determinacy() != Determinacy::Ambiguous || counts(&self.after).next().is_none() {
+            return Judgement::Same;
+        }
+        for choice in [false, true].map(|descending| with_ties_broken(&self.after, descending)) {
+            if let Ok(chosen) = evaluator.run(&choice)
+                && let Judgement::Differs { reason, .. } = self.compare(evaluator, expected, &chosen)
+            {
+                let reason = format!("{reason}, for one choice of the rows that a limit keeps");
+                return Judgement::Differs { reason, evidence: Evidence::Choice(choice) };
+            }
+        }
+        Judgement::Same
     }
 
     /// A limit may choose any rows, but as many as it says and only from its input.
@@ -194,8 +251,7 @@ fn breach_of(before: &Plan, after: &Plan) -> Option<String> {
     if !matches!(after.kind(), PlanKind::Query { .. }) || !head(before).eq(head(after)) {
         return Some("the names or types of the result differ".to_owned());
     }
-    let is_past_int = |operator: &Plan| matches!(operator.kind(), PlanKind::Limit { count, .. } | PlanKind::Offset { count, .. } if *count > i32::MAX.into());
-    if nodes(after).into_iter().any(is_past_int) {
+    if counts(after).any(|count| count > i32::MAX.into()) {
         return Some("a limit or an offset no longer fits an INT".to_owned());
     }
     moved_call(before, after)
@@ -219,25 +275,4 @@ fn predicates(statements: Vec<Statement<Expr>>) -> Vec<Expr> {
         }
     }
     all
-}
-
-/// The query without the limits and offsets that only keep or drop rows of its result.
-fn without_limits(plan: &Plan) -> Plan {
-    match plan.kind() {
-        PlanKind::Limit { input, .. } | PlanKind::Offset { input, .. } => without_limits(input),
-        PlanKind::Query { .. }
-        | PlanKind::Project { .. }
-        | PlanKind::Sort { .. }
-        | PlanKind::SubqueryAlias { .. } => {
-            crate::runtime::walk::map_children(plan, &mut |input| Some(without_limits(input)))
-                .unwrap_or_else(|| plan.clone())
-        }
-        _ => plan.clone(),
-    }
-}
-
-/// Whether no row is in `part` more often than in `whole`.
-fn is_within(part: &Rows, whole: &Rows) -> bool {
-    let count = |rows: &Rows, row| rows.rows().iter().filter(|other| *other == row).count();
-    part.rows().iter().all(|row| count(part, row) <= count(whole, row))
 }

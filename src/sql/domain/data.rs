@@ -1,21 +1,37 @@
 //! The rows of a case's tables.
 
-use super::samples::{chance, combined, pick, plainer, related, sample};
+use std::ops::RangeInclusive;
+
+use super::samples::{chance, combined, pick, plainer, related, sample, with_zeros};
 use crate::sql::{Catalog, ColumnDef, DataType, Datum, Evaluator, Table, Value};
 use crate::verify::Rng;
+
+/// The most rows that a table has, unless a limit or an offset calls for more.
+pub(super) const SMALL_TABLE: usize = 16;
+
+/// The largest limit or offset that a table is made to exceed.
+pub(super) const LARGE_TABLE: usize = 1024;
 
 /// Rows for some tables, and the seed of `rand()`.
 #[derive(Clone, Debug)]
 pub struct Database {
     pub(super) tables: Vec<(Table, Vec<Vec<Datum>>)>,
     seed: u64,
+    /// How many steps a query may take.
+    budget: u64,
 }
 
 impl Database {
-    /// Up to `most_rows` rows a table. They are drawn from a few values a type, so that keys match and rows
+    /// So many rows a table, or none. They are drawn from a few values a type, so that keys match and rows
     /// repeat, and many of those values lie at or next to `constants`.
-    pub(super) fn random(tables: &[Table], constants: &[Value], most_rows: usize, rng: &mut Rng) -> Self {
-        let variety = pick(&[1, 2, 2, 3, 3, 4], rng) + most_rows / 4;
+    pub(super) fn random(
+        tables: &[Table],
+        constants: &[Value],
+        length: RangeInclusive<usize>,
+        rng: &mut Rng,
+    ) -> Self {
+        let most_rows = *length.end();
+        let variety = pick(&[1, 2, 2, 3, 3, 4], rng) + most_rows.min(SMALL_TABLE) / 4;
         let mut pools = Pools {
             sources: constants.to_vec(),
             by_type: Vec::new(),
@@ -23,11 +39,7 @@ impl Database {
             nulls: pick(&[0, 10, 20, 40], rng),
         };
         let mut fill = |table: &Table| {
-            let count = if most_rows > 1 && chance(10, rng) {
-                0
-            } else {
-                rng.usize(most_rows.div_ceil(3)..=most_rows)
-            };
+            let count = if most_rows > 1 && chance(10, rng) { 0 } else { rng.usize(length.clone()) };
             let mut rows: Vec<Vec<Datum>> = Vec::with_capacity(count);
             for _ in 0..count {
                 let repeat = rng.choice(&rows).filter(|_| chance(12, rng)).cloned();
@@ -37,19 +49,23 @@ impl Database {
             }
             (table.clone(), rows)
         };
-        Self { tables: tables.iter().map(&mut fill).collect(), seed: rng.u64(..) }
+        Self { tables: tables.iter().map(&mut fill).collect(), seed: rng.u64(..), budget: 50_000 }
+    }
+
+    /// The same, but a query may pass so many rows through a few operators.
+    pub(super) fn with_room_for(self, rows: usize) -> Self {
+        Self { budget: self.budget + 40 * rows as u64, ..self }
     }
 
     pub(super) fn evaluator(&self) -> Evaluator {
-        const BUDGET: u64 = 50_000;
-        thread_local!(static BASE: Evaluator = Evaluator::new(&Catalog::new()).fixed_draws(true).budget(BUDGET));
-        let base = BASE.with(Evaluator::clone).seed(self.seed);
+        thread_local!(static BASE: Evaluator = Evaluator::new(&Catalog::new()).fixed_draws(true));
+        let base = BASE.with(Evaluator::clone).seed(self.seed).budget(self.budget);
         self.tables
             .iter()
             .fold(base, |evaluator, (table, rows)| evaluator.with_rows(table, rows.iter().cloned()))
     }
 
-    /// Each without one row, and then each with one plainer value.
+    /// Each with fewer rows, and then each with plainer values.
     pub(super) fn simpler(&self) -> Vec<Self> {
         let edited = |table: usize, edit: &dyn Fn(&mut Vec<Vec<Datum>>)| {
             let mut copy = self.clone();
@@ -58,6 +74,15 @@ impl Database {
         };
         let (mut shorter, mut plain) = (Vec::new(), Vec::new());
         for (at, (table, rows)) in self.tables.iter().enumerate() {
+            if rows.len() > SMALL_TABLE {
+                // Too many to try one by one.
+                let cuts = (0..=rows.len().ilog2()).rev().map(|power| 1 << power);
+                shorter.extend(cuts.map(|cut| edited(at, &|rows| rows.truncate(rows.len() - cut))));
+                if rows.iter().any(|row| *row != rows[0]) {
+                    plain.push(edited(at, &|all| all.fill(rows[0].clone())));
+                }
+                continue;
+            }
             for (row, cells) in rows.iter().enumerate() {
                 shorter.push(edited(at, &|rows| drop(rows.remove(row))));
                 for (position, (cell, column)) in cells.iter().zip(table.columns()).enumerate() {
@@ -93,8 +118,11 @@ impl Pools {
         let mut pool: Vec<Datum> = (0..self.variety).map(|_| self.value(&column.data_type, rng)).collect();
         let asks_for_sign =
             || self.sources.iter().any(|source| matches!(source.as_str(), Some("0.0" | "-0.0")));
-        if column.data_type.is_floating() && chance(if asks_for_sign() { 75 } else { 25 }, rng) {
-            pool.splice(..pool.len().min(2), [0.0, -0.0].map(Datum::Float));
+        if column.data_type.contains(DataType::is_floating)
+            && chance(if asks_for_sign() { 75 } else { 25 }, rng)
+        {
+            let twins = [0.0, -0.0].map(|zero| with_zeros(&pool[0], zero));
+            pool.splice(..pool.len().min(2), twins);
         }
         self.by_type.push((column.data_type.clone(), pool));
         self.cell(column, rng)

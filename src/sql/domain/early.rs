@@ -86,7 +86,7 @@ impl<'a> Allowance<'a> {
         let precedes = |one: &Expr, other: &Expr| {
             nodes(self.before).into_iter().any(|operator| {
                 let own = conjuncts(conditions(operator));
-                let Some(at) = own.iter().position(|cond| self.same(cond, other, ALIAS_DEPTH)) else {
+                let Some(at) = own.iter().rposition(|cond| self.same(cond, other, ALIAS_DEPTH)) else {
                     return false;
                 };
                 let below = operator.children::<Plan>().into_iter().flat_map(nodes::<Plan>);

@@ -1,6 +1,7 @@
 //! SQL for the verifier: queries built around a rule's pattern, hostile rows, and the contract of a rewrite.
 
 mod build;
+mod choice;
 mod contract;
 mod data;
 mod early;
@@ -10,17 +11,21 @@ mod script;
 mod shape;
 mod signatures;
 mod simplify;
+mod undeclared;
 mod vary;
 mod volatile;
 
 use self::build::Builder;
-use self::contract::{Judgement, Pair};
-use self::data::Database;
-use self::shape::{is_well_formed, items};
+use self::contract::{Evidence, Judgement, Pair};
+use self::data::{Database, LARGE_TABLE, SMALL_TABLE};
+use self::shape::{counts, is_well_formed, items};
 use super::rules::can_raise;
 use super::{Comparison, Expr, ExprKind, JoinKind, Plan, PlanKind, Table, Value};
-use crate::verify::{Claim, Counterexample, Domain, Flaw, Goal, Outcome, Rng, nodes};
+use crate::verify::{Claim, Clarity, Counterexample, Domain, Flaw, Goal, Outcome, Rng, Semantics, nodes};
 use crate::{LoadedPack, Tree};
+
+/// The largest limit or offset that a query is made to exceed, by generating its own rows.
+const MOST_GENERATED_ROWS: i64 = 1_000_000;
 
 const JOIN_KINDS: &[JoinKind] = {
     use JoinKind::{FullOuter, Inner, LeftAnti, LeftOuter, LeftSemi, RightOuter};
@@ -44,14 +49,24 @@ const COMPARISONS: &[Comparison] = {
 ///
 /// let rule = "rule swap { Filter(conds, Limit(count, input)) => Limit(count, Filter(conds, input)) }";
 /// let pack = sql::loader().load_text("swap.rules", rule)?;
-/// let findings = Verifier::new(&pack, &Queries).run();
+/// let findings = Verifier::new(&pack, &Queries::new()).run();
 /// assert!(matches!(findings[0].verdict, Verdict::Refuted(_)));
 /// # Ok::<(), treewright::LoadError>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Queries;
 
-impl Domain for Queries {
+impl Queries {
+    /// Queries over made-up tables, with the built-in functions.
+    pub fn new() -> Self {
+        Self
+    }
+}
+
+impl Domain for Queries {}
+
+impl Semantics for Queries {
     type Root = Plan;
     type Fact = Expr;
     /// A query. For a law, one that projects the premises from a table.
@@ -111,12 +126,20 @@ impl Domain for Queries {
         // One row on which the original raises hides all the others, so such a query gets many small tables.
         let sizes: &[usize] = match (scans, raises) {
             (0, _) => &[0],
-            (1, false) => &[2, 3, 5, 16],
+            (1, false) => &[2, 3, 5, SMALL_TABLE],
             (1, true) => &[1, 1, 1, 1, 1, 2, 3, 4, 8],
             (2, _) => &[1, 2, 2, 3, 3, 5],
             _ => &[1, 2, 2, 2, 3],
         };
-        sizes.iter().map(|size| Database::random(&tables, &constants, *size, rng)).collect()
+        let largest =
+            counts(&pair.before).filter(|count| *count <= MOST_GENERATED_ROWS).max().unwrap_or(0) as usize;
+        let past_count =
+            (scans == 1 && (SMALL_TABLE..=LARGE_TABLE).contains(&largest) && rng.usize(..largest) < 64)
+                .then(|| largest + 2..=largest + 2);
+        let lengths = sizes.iter().map(|size| size.div_ceil(3)..=*size).chain(past_count);
+        lengths
+            .map(|length| Database::random(&tables, &constants, length, rng).with_room_for(largest))
+            .collect()
     }
 
     fn simpler_data(&self, database: &Database) -> Vec<Database> {
@@ -127,8 +150,13 @@ impl Domain for Queries {
         match pair.judge(database) {
             Judgement::Same => Outcome::Holds,
             Judgement::Inconclusive => Outcome::Inconclusive,
-            Judgement::Differs { reason, .. } => {
-                Outcome::Fails(Flaw { reason, reproducible: script::is_reproducible(pair, database) })
+            Judgement::Differs { reason, evidence } => {
+                let at_best = match evidence {
+                    Evidence::Choice(_) | Evidence::Promise => Clarity::Latent,
+                    _ if database.tables.iter().any(|(_, rows)| rows.len() > SMALL_TABLE) => Clarity::Lengthy,
+                    Evidence::Results | Evidence::EveryOperand => Clarity::Plain,
+                };
+                Outcome::Fails(Flaw { reason, clarity: script::clarity(pair, database).min(at_best) })
             }
         }
     }

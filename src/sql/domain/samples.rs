@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::sql::values::can_cast;
 use crate::sql::values::datetime::{Civil, MICROS_PER_DAY, MICROS_PER_HOUR};
-use crate::sql::{Arithmetic, DataType, Datum, Value};
+use crate::sql::{Arithmetic, DataType, Datum, IntervalUnit, Value};
 use crate::verify::Rng;
 
 const TEXTS: &[&str] = &[
@@ -91,6 +91,9 @@ const DAYS: &[(i64, i64, i64)] = &[
     (2001, 12, 31),
     (2002, 1, 1),
     (2000, 2, 29),
+    (2001, 3, 31),
+    (2005, 1, 1),
+    (1900, 2, 28),
     (1970, 1, 1),
     (1969, 12, 31),
     (1, 1, 1),
@@ -137,8 +140,23 @@ pub(super) fn sample(data_type: &DataType, rng: &mut Rng) -> Value {
         DataType::Float => Datum::Float(f64::from(pick(FLOATS, rng) as f32)),
         DataType::Decimal(precision, scale) => {
             let (most, one) = (10i128.pow((*precision).into()) - 1, 10i128.pow((*scale).into()));
+            // Where rounding to fewer digits turns.
+            let half = 5 * 10i128.pow(rng.u32(..u32::from(*scale).max(1)));
             let digits = pick(
-                &[0, 0, 1, one, one, one / 2, one.saturating_mul(2), one + one / 2, most, most - 1],
+                &[
+                    0,
+                    0,
+                    1,
+                    one,
+                    one,
+                    one / 2,
+                    one.saturating_mul(2),
+                    one + one / 2,
+                    most,
+                    most - 1,
+                    half,
+                    half - 1,
+                ],
                 rng,
             );
             Datum::Decimal(i128::from(sign) * digits.min(most))
@@ -149,6 +167,7 @@ pub(super) fn sample(data_type: &DataType, rng: &mut Rng) -> Value {
         DataType::Timestamp | DataType::TimestampNtz => Datum::Int(
             day(rng) * MICROS_PER_DAY + pick(&[0, 0, 1, 12 * MICROS_PER_HOUR, MICROS_PER_DAY - 1], rng),
         ),
+        DataType::YearMonthInterval(_, IntervalUnit::Month) => Datum::Int(pick(&[0, 1, 1, -1, 12], rng)),
         DataType::YearMonthInterval(..) => Datum::Int(12 * rng.i64(-1..3)),
         DataType::DayTimeInterval(..) => Datum::Int(MICROS_PER_DAY * rng.i64(-1..3)),
         DataType::Array(element) => Datum::Array((0..rng.u8(..4)).map(|_| part(element, rng)).collect()),
@@ -166,6 +185,17 @@ pub(super) fn sample(data_type: &DataType, rng: &mut Rng) -> Value {
     Value::new(data_type.clone(), datum)
 }
 
+/// The value with this zero for each floating-point number in it.
+pub(super) fn with_zeros(datum: &Datum, zero: f64) -> Datum {
+    let each = |parts: &[Datum]| parts.iter().map(|part| with_zeros(part, zero)).collect();
+    match datum {
+        Datum::Float(_) => Datum::Float(zero),
+        Datum::Array(elements) => Datum::Array(each(elements)),
+        Datum::Struct(fields) => Datum::Struct(each(fields)),
+        other => other.clone(),
+    }
+}
+
 fn day(rng: &mut Rng) -> i64 {
     let (year, month, day) = pick(DAYS, rng);
     Civil::new(year, month, day).map_or(0, Civil::to_days)
@@ -176,9 +206,13 @@ pub(super) fn like_pattern(escape: &str, rng: &mut Rng) -> Value {
     let piece = |rng: &mut Rng| match rng.u8(..16) {
         0 => "_".to_owned(),
         1 => format!("{escape}{}", pick(&["%", "_", escape], rng)),
-        _ => pick(&["", "", "", "a", "a", "a", "a", "b", "ab", "aa", "A", "é", "𝄞", "."], rng).to_owned(),
+        _ => pick(&["", "", "a", "a", "a", "a", "b", "b", "ab", "ba", "aa", "A", "é", "𝄞", "."], rng)
+            .to_owned(),
     };
-    let pieces: Vec<String> = (0..pick(&[1, 2, 2, 2, 2, 3, 3], rng)).map(|_| piece(rng)).collect();
+    let mut pieces: Vec<String> = (0..pick(&[1, 1, 1, 1, 2, 2, 2, 3], rng)).map(|_| piece(rng)).collect();
+    let (leading, trailing) = pick(&[(0, 0), (0, 0), (0, 0), (0, 1), (0, 1), (1, 0), (1, 1)], rng);
+    pieces.splice(..0, vec![String::new(); leading]);
+    pieces.extend(vec![String::new(); trailing]);
     pieces.join("%").into()
 }
 

@@ -1,17 +1,25 @@
 //! A counterexample as text.
 
-use super::contract::{Judgement, Pair, Terms};
+use super::contract::{Evidence, Judgement, Pair, Terms};
 use super::data::Database;
 use super::shape::fields;
+use super::undeclared;
 use crate::sql::rules::repeatable;
 use crate::sql::values::quote_identifier;
 use crate::sql::{
     Catalog, Datum, Determinacy, EvalError, Evaluator, Plan, PlanKind, Rows, Script, Table, Value, validate,
 };
-use crate::verify::{Counterexample, Flaw, nodes};
+use crate::verify::{Clarity, Counterexample, Flaw, nodes};
+
+/// How many rows of a result are printed.
+const SHOWN_ROWS: usize = 20;
 
 pub(super) fn counterexample(pair: &Pair, database: &Database, flaw: &Flaw) -> Counterexample {
-    let every_operand = matches!(pair.judge(database), Judgement::Differs { every_operand: true, .. });
+    let (every_operand, shown) = match pair.judge(database) {
+        Judgement::Differs { evidence: Evidence::EveryOperand, .. } => (true, pair.after.clone()),
+        Judgement::Differs { evidence: Evidence::Choice(choice), .. } => (false, choice),
+        _ => (false, pair.after.clone()),
+    };
     let evaluator = database.evaluator().every_operand(every_operand);
     let expected = result(&pair.before, evaluator.run(&pair.before));
     let (rewritten, actual) = match (validate(&pair.after), pair.terms) {
@@ -22,27 +30,34 @@ pub(super) fn counterexample(pair: &Pair, database: &Database, flaw: &Flaw) -> C
             } else {
                 ""
             };
-            (format!("{note}{};", pair.after.to_sql()), result(&pair.after, evaluator.run(&pair.after)))
+            (format!("{note}{};", pair.after.to_sql()), result(&pair.after, evaluator.run(&shown)))
         }
     };
     Counterexample::new(flaw, [script(&pair.before, database), rewritten], [expected, actual])
 }
 
-/// Whether the script can be read back, and has no other right result than the one that is printed.
-pub(super) fn is_reproducible(pair: &Pair, database: &Database) -> bool {
+/// How far running the script shows what is printed for it.
+pub(super) fn clarity(pair: &Pair, database: &Database) -> Clarity {
     let rerun = || {
-        let expected = database.evaluator().run(&pair.before).ok()?;
         let query = Script::new(Catalog::new(), "", &script(&pair.before, database)).next()?.ok()?;
-        let actual = Evaluator::new(query.catalog()).run(&query.analyze().ok()?.plan).ok()?;
-        Some(expected.determinacy() != Determinacy::Ambiguous && expected.admits(&actual)?)
+        Evaluator::new(query.catalog()).run(&query.analyze().ok()?.plan).ok()
     };
-    // No fixed rows can show what is wrong with a moved or copied call.
-    if *repeatable(&pair.before) { rerun() == Some(true) } else { pair.breach.is_some() }
+    let evaluator = database.evaluator();
+    let Some((actual, expected)) = rerun().zip(evaluator.run(&pair.before).ok()) else {
+        return Clarity::Unrunnable;
+    };
+    let is_plain = if *repeatable(&pair.before) {
+        expected.determinacy() != Determinacy::Ambiguous && expected.admits(&actual) == Some(true)
+    } else {
+        // No fixed rows can show what is wrong with a moved or copied call.
+        pair.breach.is_some() || pair.changes_draws(&evaluator)
+    };
+    if is_plain { Clarity::Plain } else { Clarity::Unrepeatable }
 }
 
 /// Declares the columns that the query reads, fills them, and asks the query.
 fn script(query: &Plan, database: &Database) -> String {
-    let mut statements = Vec::new();
+    let mut statements = Vec::from_iter(undeclared::remark(query));
     for (table, rows) in &database.tables {
         let Some(read) = read_columns(query, table) else { continue };
         let name: Vec<String> = table.name_parts().iter().map(|part| quote_identifier(part)).collect();
@@ -95,7 +110,11 @@ fn result(query: &Plan, outcome: Result<Rows, EvalError>) -> String {
     match outcome {
         Err(error) => error.to_string(),
         Ok(rows) if rows.rows().is_empty() => "no rows".to_owned(),
-        Ok(rows) => rows.rows().iter().map(line).collect::<Vec<_>>().join("\n"),
+        Ok(rows) => {
+            let (count, first) = (rows.rows().len(), rows.rows().iter().take(SHOWN_ROWS).map(line));
+            let rest = (count > SHOWN_ROWS).then(|| format!("... {count} rows in all"));
+            first.chain(rest).collect::<Vec<_>>().join("\n")
+        }
     }
 }
 

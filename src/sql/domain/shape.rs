@@ -1,7 +1,10 @@
 //! Questions about the shape of a plan, which several parts of the domain ask.
 
 use crate::sql::rules::type_of;
-use crate::sql::{Argument, Col, DataType, Expr, ExprKind, Field, Item, Plan, PlanKind, validate};
+use crate::sql::{
+    Argument, Col, DataType, Expr, ExprKind, Field, Frame, FrameBound, FrameUnits, Item, Plan, PlanKind,
+    SortKey, validate,
+};
 use crate::verify::nodes;
 use crate::{List, Tree};
 
@@ -50,6 +53,23 @@ pub(super) fn fields(plan: &Plan) -> &[Field] {
     }
 }
 
+/// The count of each limit and offset.
+pub(super) fn counts(plan: &Plan) -> impl Iterator<Item = i64> {
+    nodes(plan).into_iter().filter_map(|operator: &Plan| match operator.kind() {
+        PlanKind::Limit { count, .. } | PlanKind::Offset { count, .. } => Some(*count),
+        _ => None,
+    })
+}
+
+/// The type of the offsets in a `RANGE` frame over this order, if it can have any but intervals.
+pub(super) fn range_offset_type(order: &[SortKey]) -> Option<&DataType> {
+    let [key] = order else { return None };
+    match type_of(&key.expr) {
+        DataType::Date => Some(&DataType::Int),
+        other => other.is_numeric().then_some(other),
+    }
+}
+
 /// The plan of a subquery expression.
 pub(super) fn subquery_plan(expr: &Expr) -> Option<&Plan> {
     expr.children::<Plan>().pop()
@@ -88,15 +108,31 @@ fn is_sayable_operator(plan: &Plan) -> bool {
             keys.len() + aggregates.len() > 0 && keys.iter().all(|key| ordered(&key.expr))
         }
         PlanKind::Window { items, partition, order, .. } => {
-            let needs_order = |item: &Item| matches!(item.expr.kind(), ExprKind::WindowCall { function, .. } if function.needs_order());
+            let fits_order = |item: &Item| match item.expr.kind() {
+                ExprKind::WindowCall { function, frame, .. } => {
+                    !(order.is_empty() && function.needs_order()) && frame_fits(frame, order)
+                }
+                _ => false,
+            };
             partition.iter().chain(order.iter().map(|key| &key.expr)).all(ordered)
-                && !(order.is_empty() && items.iter().any(needs_order))
+                && items.iter().all(fits_order)
         }
         PlanKind::Union { columns, branches } => !columns.is_empty() && !branches.is_empty(),
         PlanKind::Expand { rows, .. } => !rows.is_empty(),
         PlanKind::Distinct { columns, .. } => !columns.is_empty(),
         _ => true,
     }
+}
+
+fn frame_fits(frame: &Frame, order: &[SortKey]) -> bool {
+    let fits = |bound: &FrameBound| match bound {
+        FrameBound::Preceding(offset) | FrameBound::Following(offset) if offset.data_type().is_numeric() => {
+            range_offset_type(order) == Some(offset.data_type())
+        }
+        FrameBound::UnboundedPreceding | FrameBound::UnboundedFollowing => true,
+        _ => !order.is_empty(),
+    };
+    frame.units() == FrameUnits::Rows || fits(frame.start()) && fits(frame.end())
 }
 
 fn is_sayable_expr(expr: &Expr) -> bool {

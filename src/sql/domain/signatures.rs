@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::sql::{Argument, DataType, Function, FunctionKind, IntervalUnit, Value};
+use crate::sql::{Argument, DataType, Function, FunctionKind, IntervalUnit, Syntax, Value};
 
 /// Calls that make up most of a generated query, since rules are most likely to know them.
 const COMMON: &[&str] = &[
@@ -55,17 +55,32 @@ pub(super) struct Usage {
     pub takes_constants: bool,
 }
 
+impl Usage {
+    /// Whether it gives a value, and the same at every run.
+    fn has_plain_result(&self) -> bool {
+        self.result != DataType::Null
+            && (self.function.is_foldable() || self.function.kind() != FunctionKind::Scalar)
+    }
+
+    /// Whether the argument at this position names a unit of time, or a format of one.
+    pub fn takes_unit(&self, position: usize) -> bool {
+        self.parameters[position] == DataType::String && self.parameters.iter().any(DataType::is_datetime)
+    }
+}
+
 /// The usages of one function.
 pub(super) type Usages = &'static [Usage];
 
 static BY_NAME: LazyLock<FxHashMap<&'static str, Vec<Usage>>> = LazyLock::new(|| {
     let lists = argument_lists();
     let functions = Function::builtin_names().filter_map(|name| Some((name, Function::builtin(name)?)));
-    let runnable = functions.filter(|(name, function)| {
-        *name == function.name() && (function.is_foldable() || function.kind() != FunctionKind::Scalar)
-    });
-    runnable
-        .map(|(name, function)| (name, lists.iter().filter_map(|list| usage(&function, list)).collect()))
+    let usages = |function: &Function| {
+        let own: Vec<_> = own_argument_lists(function).filter(|list| !lists.contains(list)).collect();
+        lists.iter().chain(&own).filter_map(|list| usage(function, list)).collect()
+    };
+    functions
+        .filter(|(name, function)| *name == function.name() && function.is_deterministic())
+        .map(|(name, function)| (name, usages(&function)))
         .collect()
 });
 
@@ -74,14 +89,14 @@ pub(super) fn named(name: &str) -> Option<Usages> {
     Some(&BY_NAME.get(Function::builtin(name)?.name())?[..]).filter(|usages| !usages.is_empty())
 }
 
-/// The common functions of one kind, or all of them.
+/// The common functions of one kind, or all that any query may call.
 pub(super) fn of_kind(kind: FunctionKind, common: bool) -> &'static [Usages] {
     static GROUPS: LazyLock<FxHashMap<(FunctionKind, bool), Vec<Usages>>> = LazyLock::new(|| {
         let all =
             Function::builtin_names().filter(|name| BY_NAME.contains_key(name) && !UNBOUNDED.contains(name));
         let mut groups = FxHashMap::<_, Vec<Usages>>::default();
         for (name, common) in all.map(|name| (name, false)).chain(COMMON.iter().map(|name| (*name, true))) {
-            if let Some(usages) = named(name) {
+            if let Some(usages) = named(name).filter(|usages| usages[0].has_plain_result()) {
                 groups.entry((usages[0].function.kind(), common)).or_default().push(usages);
             }
         }
@@ -93,7 +108,8 @@ pub(super) fn of_kind(kind: FunctionKind, common: bool) -> &'static [Usages] {
 fn argument_lists() -> Vec<Vec<DataType>> {
     use DataType::{BigInt, Binary, Boolean, Date, Decimal, Double, Float, Int, String, Timestamp, TinyInt};
     let days = DataType::DayTimeInterval(IntervalUnit::Day, IntervalUnit::Day);
-    let paired = [Int, Double, String, Date, Timestamp, DataType::array(Int), days];
+    let months = DataType::YearMonthInterval(IntervalUnit::Month, IntervalUnit::Month);
+    let paired = [Int, Double, String, Date, Timestamp, DataType::array(Int), days, months];
     let alike = [Boolean, TinyInt, BigInt, Float, Decimal(5, 2), Binary, DataType::map(String, Int)];
     let mut lists = vec![Vec::new()];
     for first in &paired {
@@ -106,7 +122,31 @@ fn argument_lists() -> Vec<Vec<DataType>> {
     lists.extend(
         [[Int, Int, Int], [String, Int, Int], [String, String, Int], [String, String, String]].map(Vec::from),
     );
+    let (numbers, texts) = (DataType::array(Int), DataType::array(String));
+    lists.extend([
+        vec![Int, Boolean],
+        vec![numbers.clone(), Boolean],
+        vec![numbers.clone(), Int, Int],
+        vec![DataType::array(numbers)],
+        vec![texts, String],
+        vec![DataType::map(String, Int), String],
+    ]);
     lists
+}
+
+/// The types to which a function casts each number of NULLs.
+fn own_argument_lists(function: &Function) -> impl Iterator<Item = Vec<DataType>> {
+    (1..=6).filter_map(|count| {
+        let nulls = vec![Argument::literal(Value::null(DataType::Null)); count];
+        Some(function.resolve(&with_unit(function, nulls)).ok()?.parameters)
+    })
+}
+
+fn with_unit(function: &Function, mut arguments: Vec<Argument>) -> Vec<Argument> {
+    if let (Syntax::UnitFirst, Some(first)) = (function.syntax(), arguments.first_mut()) {
+        *first = Argument::literal("DAY".into());
+    }
+    arguments
 }
 
 fn usage(function: &Function, parameters: &[DataType]) -> Option<Usage> {
@@ -119,11 +159,30 @@ fn usage(function: &Function, parameters: &[DataType]) -> Option<Usage> {
                 super::samples::cast(&1.into(), data_type).unwrap_or(Value::null(data_type.clone())),
             ),
         };
-        let signature =
-            function.resolve(&parameters.iter().enumerate().map(argument).collect::<Vec<_>>()).ok()?;
+        let signature = function
+            .resolve(&with_unit(function, parameters.iter().enumerate().map(argument).collect()))
+            .ok()?;
         let (function, result) = (function.clone(), signature.result);
+        let is_vague =
+            |whole: &DataType| whole.contains(|part| matches!(part, DataType::Null | DataType::Unknown));
+        // A function that only raises has a result of no type.
         let is_plain = signature.parameters == parameters
-            && !result.contains(|part| matches!(part, DataType::Null | DataType::Unknown));
+            && !parameters.iter().any(is_vague)
+            && (result == DataType::Null || !is_vague(&result));
         is_plain.then_some(Usage { function, parameters: signature.parameters, result, takes_constants })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_function_that_folds_can_be_called() {
+        let folds = |name: &&str| Function::builtin(name).is_some_and(|function| function.is_foldable());
+        let missing: Vec<&str> =
+            Function::builtin_names().filter(folds).filter(|name| named(name).is_none()).collect();
+        // These two take the names of fields, and are built from the type that is wanted.
+        assert_eq!(missing, ["[]", "named_struct"]);
+    }
 }

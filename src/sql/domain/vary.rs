@@ -15,6 +15,10 @@ const LARGE: usize = 80;
 
 pub(super) fn vary(query: &Plan, goal: &Goal<'_>, rng: &mut Rng) -> Option<Plan> {
     let operators: Vec<&Plan> = nodes(query);
+    // Such a query is slow to run, and a new bound could make it far slower.
+    if operators.iter().any(|operator| generates_its_rows(operator)) {
+        return None;
+    }
     let mut builder = Builder::resume(query, goal, rng);
     let changed = (0..4).find_map(|_| {
         let index = builder.rng.choice(1..operators.len())?;
@@ -31,6 +35,10 @@ pub(super) fn vary(query: &Plan, goal: &Goal<'_>, rng: &mut Rng) -> Option<Plan>
     Some(simplify::with_root_repaired(&changed))
 }
 
+fn generates_its_rows(operator: &Plan) -> bool {
+    matches!(operator.kind(), PlanKind::Generate { input, .. } if output(input).is_empty())
+}
+
 /// The columns that an operator's expressions can read, and what else they may hold.
 fn scope(operator: &Plan) -> (IdSet<Col>, Place) {
     let inputs = operator.children::<Plan>().into_iter().flat_map(|input| output(input).iter()).collect();
@@ -38,6 +46,7 @@ fn scope(operator: &Plan) -> (IdSet<Col>, Place) {
         PlanKind::Scan { .. } => (output(operator).clone(), Place::Plain),
         PlanKind::Filter { .. } | PlanKind::Project { .. } => (inputs, Place::Row),
         PlanKind::Join { .. } => (inputs, Place::Join),
+        PlanKind::Window { .. } | PlanKind::Generate { .. } => (inputs, Place::Key),
         _ => (inputs, Place::Plain),
     }
 }

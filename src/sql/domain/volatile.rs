@@ -3,9 +3,10 @@
 use std::mem::discriminant;
 
 use super::shape::{conditions, subquery_plan};
+use super::simplify::with_root_repaired;
 use crate::Tree;
 use crate::sql::rules::{deterministic, outer_columns, repeatable};
-use crate::sql::{Expr, ExprKind, JoinKind, Plan, PlanKind};
+use crate::sql::{Expr, ExprKind, JoinKind, Plan, PlanKind, validate};
 
 /// Where a call is evaluated.
 struct Site<'p> {
@@ -20,16 +21,38 @@ struct Site<'p> {
 
 /// A call that an operator has crossed, or that has entered or left a correlated subquery.
 pub(super) fn moved_call<'p>(before: &'p Plan, after: &Plan) -> Option<&'p Expr> {
-    let (mut old, mut new) = (Vec::new(), Vec::new());
-    collect_sites(before, &[], &[], &mut old);
-    collect_sites(after, &[], &[], &mut new);
+    let (old, new) = (sites(before), sites(after));
     let moved =
         old.iter().find(|old| new.iter().any(|new| new.occurrence == old.occurrence && has_moved(old, new)));
     moved.map(|site| site.call)
 }
 
+/// For each projection with a call that has lost a join or a grouping below it, its input before and after,
+/// as queries. Each row gets a draw of its own, so even repeats that go later must be as many as they were.
+pub(super) fn thinned_inputs(before: &Plan, after: &Plan) -> Vec<[Plan; 2]> {
+    let sets_repeats = |operator: &&Plan| {
+        matches!(
+            operator.kind(),
+            PlanKind::Join { .. } | PlanKind::Aggregate { .. } | PlanKind::Distinct { .. }
+        )
+    };
+    let count = |site: &Site<'_>| feeders(site).into_iter().filter(sets_repeats).count();
+    let input = |site: &Site<'_>| match site.host.kind() {
+        PlanKind::Project { input, .. } if outer_columns(input).is_empty() => {
+            Some(with_root_repaired(input)).filter(|query| validate(query).is_ok())
+        }
+        _ => None,
+    };
+    let (old, new) = (sites(before), sites(after));
+    let inputs = old.iter().filter_map(|old| {
+        let new = new.iter().find(|new| new.occurrence == old.occurrence && count(new) < count(old))?;
+        Some([input(old)?, input(new)?])
+    });
+    inputs.collect()
+}
+
 fn has_moved(old: &Site<'_>, new: &Site<'_>) -> bool {
-    // Below a limit or a window, a condition changes what they see. A value does not.
+    // Below a window, a condition changes what it sees. A value does not.
     let filters = [old, new].iter().any(|site| conditions(site.host).iter().any(|cond| !deterministic(cond)));
     // A random order of some rows is the same whether the others go before or after it.
     let shuffles = [old, new].iter().all(|site| matches!(site.host.kind(), PlanKind::Sort { .. }));
@@ -48,8 +71,38 @@ fn has_moved(old: &Site<'_>, new: &Site<'_>) -> bool {
     let into_pairs = tests_only(new.host) && !is_join(old);
     let changes_query = old.correlated.len() != new.correlated.len()
         && old.correlated.contains(&true) != new.correlated.contains(&true);
-    let matters = |operator: &&&Plan| !(shuffles && matches!(operator.kind(), PlanKind::Filter { .. }));
-    changes_query || into_pairs || old_feeders.iter().chain(&new_feeders).filter(matters).any(crossed)
+    // A join's condition draws for each pair, whichever other pairs there are.
+    let stays_in_join = is_join(old) && is_join(new);
+    let matters = |operator: &&&Plan| match operator.kind() {
+        PlanKind::Filter { .. } => !shuffles && !stays_in_join,
+        PlanKind::Limit { .. } | PlanKind::Offset { .. } | PlanKind::Join { .. } => {
+            !stays_in_join || tests_only(old.host)
+        }
+        _ => true,
+    };
+    changes_query
+        || into_pairs
+        || sinks(old, new)
+        || old_feeders.iter().chain(&new_feeders).filter(matters).any(crossed)
+}
+
+/// Whether a filter's call has gone into the scan below it, or in among the conditions that chose its rows.
+fn sinks(old: &Site<'_>, new: &Site<'_>) -> bool {
+    match (old.host.kind(), new.host.kind()) {
+        (PlanKind::Filter { .. }, PlanKind::Scan { .. }) => true,
+        (PlanKind::Filter { conds: own, input: old_input }, PlanKind::Filter { conds, input }) => {
+            let has_risen =
+                |cond| conds.contains(cond) && !own.contains(cond) && !conditions(input).contains(cond);
+            matches!(old_input.kind(), PlanKind::Filter { conds: below, .. } if below.iter().any(has_risen))
+        }
+        _ => false,
+    }
+}
+
+fn sites(query: &Plan) -> Vec<Site<'_>> {
+    let mut found = Vec::new();
+    collect_sites(query, &[], &[], &mut found);
+    found
 }
 
 fn collect_sites<'p>(host: &'p Plan, ancestors: &[&'p Plan], correlated: &[bool], sites: &mut Vec<Site<'p>>) {
@@ -87,7 +140,6 @@ fn feeders<'p>(site: &Site<'p>) -> Vec<&'p Plan> {
     let mut pending: Vec<&Plan> = site.host.children();
     while let Some(operator) = pending.pop() {
         found.push(operator);
-
         pending.extend(operator.children::<Plan>().into_iter().take(if tests_only(operator) {
             1
         } else {
@@ -110,7 +162,8 @@ fn reshapes(operator: &Plan, for_condition: bool) -> bool {
         | PlanKind::Expand { .. }
         | PlanKind::Generate { .. } => true,
         PlanKind::Intersect { .. } | PlanKind::Except { .. } => true,
-        PlanKind::Limit { .. } | PlanKind::Offset { .. } | PlanKind::Window { .. } => for_condition,
+        PlanKind::Limit { .. } | PlanKind::Offset { .. } => true,
+        PlanKind::Window { .. } => for_condition,
         _ => false,
     }
 }

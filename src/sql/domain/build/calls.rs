@@ -2,9 +2,7 @@
 
 use super::Builder;
 use crate::sql::domain::signatures::{self, Usage, Usages};
-use crate::sql::{
-    Argument, Comparison, DataType, Expr, Frame, FrameBound, FrameUnits, Function, FunctionKind, Value, When,
-};
+use crate::sql::{Argument, DataType, Expr, Function, FunctionKind, Syntax};
 use crate::verify::Sketch;
 
 /// A function, its arguments cast to what it takes, and its result type.
@@ -12,7 +10,7 @@ type Resolved = (Function, Vec<Expr>, DataType);
 
 impl Builder<'_> {
     /// A function of this kind, and a way to call it that suits the sketch and passes `suits`.
-    fn usage(
+    pub(super) fn usage(
         &mut self,
         kind: FunctionKind,
         call: &Sketch,
@@ -33,7 +31,7 @@ impl Builder<'_> {
                 usage.function.kind() == kind && takes(usage.parameters.len()) && suits(usage)
             };
             // Those with fewer arguments would be lost among those that have many types to combine.
-            let arity = self.pick(&[0, 1, 1, 1, 2, 3]);
+            let arity = self.weighted(&[(3, 0), (9, 1), (3, 2), (3, 3), (1, 6)]);
             let apt: Vec<&'static Usage> = usages.iter().filter(fits).collect();
             let short: Vec<&'static Usage> =
                 apt.iter().copied().filter(|usage| usage.parameters.len() <= arity).collect();
@@ -45,7 +43,7 @@ impl Builder<'_> {
         Some(self.usage(FunctionKind::Scalar, call, |_| true)?.result.clone())
     }
 
-    fn call(&mut self, usage: &Usage, call: &Sketch, depth: u8) -> Option<Resolved> {
+    pub(super) fn call(&mut self, usage: &Usage, call: &Sketch, depth: u8) -> Option<Resolved> {
         let function = self.once(call.field(0), |_, _| Some(usage.function.clone()))?;
         let is_free = function.kind() != FunctionKind::Scalar || self.chance(25);
         let parameters =
@@ -54,12 +52,23 @@ impl Builder<'_> {
             let slots = builder.slots(args, &[parameters.len()]);
             let argument = |(position, parameter): (usize, &DataType)| {
                 let slot = slots.get(position).copied().unwrap_or(&Sketch::Any);
+                let is_keyword = position == 0 && function.syntax() == Syntax::UnitFirst;
+                if is_keyword
+                    || usage.takes_unit(position)
+                        && matches!(slot.name(), None | Some("Literal"))
+                        && builder.chance(90)
+                {
+                    return builder.once(slot, |builder, _| Some(builder.unit(is_keyword)));
+                }
                 let is_constant = match position {
                     0 => usage.takes_constants && parameters.len() == 1,
+                    _ if *slot == Sketch::variant("Literal", [Sketch::Any]) => {
+                        usage.takes_constants || builder.chance(60)
+                    }
                     _ => usage.takes_constants || *slot == Sketch::Any && builder.chance(35),
                 };
                 if is_constant {
-                    Some(builder.small_constant(parameter))
+                    builder.once(slot, |builder, _| Some(builder.small_constant(parameter)))
                 } else {
                     builder.near(slot, parameter, depth)
                 }
@@ -67,6 +76,19 @@ impl Builder<'_> {
             parameters.iter().enumerate().map(argument).collect::<Option<Vec<Expr>>>()
         })?;
         self.resolve(function, args)
+    }
+
+    /// A unit of time or, unless it must be a keyword, a format.
+    fn unit(&mut self, is_keyword: bool) -> Expr {
+        const UNITS: &[&str] = &["year", "quarter", "month", "week", "day", "hour", "minute", "second"];
+        let unit = match (self.rng.u8(..8), self.rng.choice(self.clues.texts())) {
+            (0..=3, Some(mentioned)) => mentioned,
+            (4, _) if !is_keyword => {
+                self.pick(&["yyyy", "yyyy-MM", "yyyy-MM-dd", "MM", "dd", "HH", "Mon", "UTC"])
+            }
+            _ => self.pick(UNITS),
+        };
+        Expr::Literal(if is_keyword { unit.to_uppercase().into() } else { unit.into() })
     }
 
     /// The usage's parameters with one of the case's own types in place of the first, if the function takes it.
@@ -86,16 +108,35 @@ impl Builder<'_> {
     }
 
     pub(super) fn scalar_call(&mut self, call: &Sketch, data_type: &DataType, depth: u8) -> Option<Expr> {
-        let (function, args, result) = if data_type.is_nested() && self.chance(80) {
-            self.constructor(data_type, depth)?
-        } else {
-            let alike = |usage: &Usage| {
-                usage.result == *data_type || usage.result.is_decimal() && data_type.is_decimal()
+        let (function, args, result) =
+            if data_type.is_nested() && self.chance(if self.theme.functions.is_empty() { 80 } else { 55 }) {
+                self.constructor(data_type, depth)?
+            } else if data_type.is_nested() && self.chance(30) {
+                self.combination(data_type, depth)?
+            } else {
+                let alike = |usage: &Usage| {
+                    usage.result == *data_type
+                        || usage.result == DataType::Null
+                        || usage.result.is_decimal() && data_type.is_decimal()
+                };
+                let usage = self.usage(FunctionKind::Scalar, call, alike)?;
+                self.call(usage, call, depth)?
             };
-            let usage = self.usage(FunctionKind::Scalar, call, alike)?;
-            self.call(usage, call, depth)?
-        };
         Some(Expr::Call(function, args, result))
+    }
+
+    /// A call such as `greatest(x, y)`, which makes a value of this type from two others. No usage has the
+    /// case's own nested types.
+    fn combination(&mut self, data_type: &DataType, depth: u8) -> Option<Resolved> {
+        let pair = [(); 2].map(|()| Argument::of_type(data_type.clone()));
+        let functions =
+            signatures::of_kind(FunctionKind::Scalar, true).iter().map(|usages| &usages[0].function);
+        let fitting: Vec<&Function> = functions
+            .filter(|function| function.resolve(&pair).is_ok_and(|call| call.result == *data_type))
+            .collect();
+        let function = self.rng.choice(fitting)?.clone();
+        let args = [(); 2].map(|()| self.exactly(&Sketch::Any, data_type, depth.saturating_sub(1)));
+        self.resolve(function, args.into_iter().collect::<Option<_>>()?)
     }
 
     fn constructor(&mut self, data_type: &DataType, depth: u8) -> Option<Resolved> {
@@ -129,24 +170,6 @@ impl Builder<'_> {
         self.resolve(Function::builtin(name)?, args)
     }
 
-    /// `rand()`, or a value of this type that depends on it.
-    pub(super) fn volatile_call(&mut self, data_type: &DataType) -> Option<Expr> {
-        let draw =
-            Expr::Volatile(Function::builtin("rand")?, [], DataType::Double, self.next_serial().into());
-        if *data_type == DataType::Double {
-            return Some(draw);
-        }
-        let coin = Expr::Compare(Comparison::Lt, draw, Expr::Literal(Value::from(0.5)));
-        if *data_type == DataType::Boolean && self.chance(40) {
-            return Some(coin);
-        }
-        let mut side = || match data_type {
-            DataType::Boolean => self.form("Compare", &Sketch::Any, data_type, 0),
-            _ => Some(self.leaf(data_type)),
-        };
-        Some(Expr::Case([When { cond: coin, value: side()? }], side()?))
-    }
-
     pub(super) fn aggregate_call(&mut self, call: &Sketch) -> Option<Expr> {
         let clues = self.clues;
         let clue = clues
@@ -164,21 +187,5 @@ impl Builder<'_> {
             };
             Some(Expr::AggregateCall(function, args, result, distinct, filter))
         })
-    }
-
-    pub(super) fn window_call(&mut self, call: &Sketch, ordered: bool) -> Option<Expr> {
-        use FrameBound::{CurrentRow, Following, Preceding, UnboundedFollowing, UnboundedPreceding};
-        let kind = if ordered && self.chance(40) { FunctionKind::Window } else { FunctionKind::Aggregate };
-        let usage = self.usage(kind, call, |_| true)?;
-        let (function, args, result) = self.call(usage, call, self.theme.expr_depth.min(1))?;
-        let frame = self.once(call.field(3), |builder, _| {
-            if !ordered || !function.takes_frame() || builder.chance(60) {
-                return Some(Frame::default_for(ordered));
-            }
-            let start = builder.pick(&[UnboundedPreceding, Preceding(1.into()), CurrentRow]);
-            let end = builder.pick(&[CurrentRow, Following(1.into()), UnboundedFollowing]);
-            Some(Frame::new(FrameUnits::Rows, start, end))
-        })?;
-        Some(Expr::WindowCall(function, args, result, frame))
     }
 }

@@ -4,7 +4,7 @@ use std::mem;
 
 use super::Builder;
 use super::holes::most_settled;
-use super::theme::{pair_of, scalar_type};
+use super::theme::{pair_of, scalar_type, similar_type, struct_with};
 use crate::runtime::grow;
 use crate::sql::domain::COMPARISONS;
 use crate::sql::domain::samples::like_pattern;
@@ -113,7 +113,7 @@ impl Builder<'_> {
             "GetField" => self.get_field(first, second, data_type, depth)?,
             "GetItem" => self.get_item(first, second, data_type, depth)?,
             "Call" => self.scalar_call(sketch, data_type, depth)?,
-            "Volatile" => self.volatile_call(data_type)?,
+            "Volatile" => self.volatile_call(sketch, data_type)?,
             "ScalarSubquery" | "Exists" | "InSubquery" => self.subquery(name, sketch, data_type, depth)?,
             _ => return None,
         })
@@ -140,10 +140,8 @@ impl Builder<'_> {
 
     fn in_list(&mut self, operand: &Sketch, list: &Sketch, depth: u8) -> Option<Expr> {
         let operand = self.operand(operand, depth)?;
-        let long = self.mentioned_number().filter(|length| (1..=32).contains(length) && self.chance(10));
-        let lengths = long.map_or(vec![1, 2, 2, 2, 3, 4], |length| vec![length as usize]);
         let literals = self.pick(&[100, 100, 60]);
-        let list = self.list(list, &lengths, |builder, sketch| match sketch {
+        let list = self.list(list, &[1, 2, 2, 2, 3, 4], |builder, sketch| match sketch {
             Sketch::Any if builder.chance(literals) => {
                 Some(Expr::Literal(builder.constant(type_of(&operand))))
             }
@@ -174,7 +172,15 @@ impl Builder<'_> {
         let (widens, any_source) =
             (self.chance(40), self.scope.open && sketch.name().is_none_or(|name| name == "Column"));
         let from = (0..12).find_map(|attempt| {
-            let from = if any_source && attempt > 0 { scalar_type(self.rng) } else { self.type_for(sketch) };
+            let from = match sketch.name() {
+                None | Some("Column" | "Cast")
+                    if self.scope.open && self.chance(if to.is_nested() { 90 } else { 25 }) =>
+                {
+                    similar_type(to, self.rng)
+                }
+                _ if any_source && attempt > 0 => scalar_type(self.rng),
+                _ => self.type_for(sketch),
+            };
             let is_apt =
                 if widens && attempt < 8 { cast_is_lossless(&from, to) } else { can_cast(&from, to) };
             (is_apt && (from != *to || self.chance(15))).then_some(from)
@@ -198,7 +204,12 @@ impl Builder<'_> {
         depth: u8,
     ) -> Option<Expr> {
         let holds = |whole: &DataType| matches!(whole, DataType::Struct(all) if all.iter().any(|one| one.data_type == *data_type));
-        let whole = Some(self.theme.main.clone()).filter(holds).unwrap_or_else(|| pair_of(data_type.clone()));
+        let whole = match index {
+            Sketch::Int(position @ 1..64) => struct_with(*position as usize, data_type),
+            _ if holds(&self.theme.main) => self.theme.main.clone(),
+            _ if self.chance(25) => struct_with(self.rng.usize(1..3), data_type),
+            _ => pair_of(data_type.clone()),
+        };
         let positions = (0..).zip(whole.fields()?).filter(|(_, field)| field.data_type == *data_type);
         let index = self.number(index, &positions.map(|(position, _)| position).collect::<Vec<_>>())?;
         Some(Expr::GetField(self.exactly(operand, &whole, depth)?, index))
@@ -247,7 +258,9 @@ impl Builder<'_> {
     /// The plan of a subquery. Most are correlated, and most of those that give one value aggregate.
     fn inner_plan(&mut self, sketch: &Sketch, gives_value: bool) -> Option<Plan> {
         let scope = mem::take(&mut self.scope);
-        let visible = if self.chance(70) { scope.cols.clone() } else { Vec::new() };
+        let mut visible = if self.chance(70) { scope.cols.clone() } else { Vec::new() };
+        // In Spark, a subquery sees only the query right around it.
+        visible.retain(|col| !self.outer.contains(col));
         let outer = mem::replace(&mut self.outer, visible);
         let over = |name, input| Sketch::variant(name, [Sketch::Any, Sketch::Any, input]);
         let mut shape = if self.chance(75) { Sketch::variant("Filter", []) } else { Sketch::Any };

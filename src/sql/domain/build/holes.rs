@@ -1,6 +1,6 @@
 //! Chooses what stands in an expression's hole.
 
-use super::theme::{any_type, decimal_type, numeric_type, scalar_type};
+use super::theme::{any_type, decimal_type, numeric_type, scalar_type, similar_type};
 use super::{Builder, Place};
 use crate::Tree;
 use crate::sql::domain::COMPARISONS;
@@ -32,11 +32,11 @@ impl Builder<'_> {
         {
             return Some(expr);
         }
-        if matches!(self.scope.place, Place::Row | Place::Key) && self.chance(self.theme.rates.volatile) {
-            return self.volatile_call(data_type);
+        if self.may_draw() && self.chance(self.theme.rates.volatile) {
+            return self.volatile_call(&Sketch::Any, data_type);
         }
-        let asks = matches!(self.scope.place, Place::Row | Place::Join)
-            && self.outer.is_empty()
+        let asks = matches!(self.scope.place, Place::Row | Place::Join | Place::Argument)
+            && (self.outer.is_empty() || self.chance(30))
             && self.chance(self.theme.rates.subquery);
         let name = match is_predicate {
             true if asks => return self.subquery_predicate(),
@@ -170,8 +170,12 @@ impl Builder<'_> {
     fn sign_predicate(&mut self) -> Expr {
         let main = self.theme.main.clone();
         let text = Expr::Cast(self.leaf(&main), DataType::String);
-        let zero = Expr::Literal(self.pick(&["0.0", "-0.0"]).into());
-        Expr::Compare(self.pick(&[Comparison::Eq, Comparison::Eq, Comparison::Ne]), text, zero)
+        let other = if self.chance(30) {
+            Expr::Cast(self.leaf(&main), DataType::String)
+        } else {
+            Expr::Literal(self.pick(&["0.0", "-0.0"]).into())
+        };
+        Expr::Compare(self.pick(&[Comparison::Eq, Comparison::Ne]), text, other)
     }
 
     fn subquery_predicate(&mut self) -> Option<Expr> {
@@ -197,9 +201,7 @@ impl Builder<'_> {
                 false
             }
             Some("AggregateCall" | "WindowCall") => false,
-            Some("Volatile") => {
-                self.theme.rates.volatile > 0 && matches!(self.scope.place, Place::Row | Place::Key)
-            }
+            Some("Volatile") => self.theme.rates.volatile > 0 && self.may_draw(),
             Some("Add" | "Subtract" | "Multiply" | "Negate") => data_type.is_numeric(),
             Some("Divide") => *data_type == DataType::Double || data_type.is_decimal(),
             Some(name) if PREDICATES.contains(&name) => *data_type == DataType::Boolean,
@@ -219,8 +221,11 @@ impl Builder<'_> {
                 if operand.is_numeric() { operand } else { numeric_type(self.rng) }
             }
             Some("Divide") if self.chance(25) => decimal_type(self.rng),
+            Some("Volatile") if self.chance(12) => DataType::String,
             Some("Divide" | "Volatile") => DataType::Double,
-            Some("Cast" | "TryCast") => self.known(sketch.field(1)).unwrap_or_else(|| scalar_type(self.rng)),
+            Some("Cast" | "TryCast") if let Some(known) = self.known(sketch.field(1)) => known,
+            Some("Cast" | "TryCast") if self.chance(25) => similar_type(&self.theme.main, self.rng),
+            Some("Cast" | "TryCast") => scalar_type(self.rng),
             Some("Column") if let Some(col) = self.known::<Col>(sketch.field(0)) => self.type_of(col).clone(),
             Some("Column") if let Some(known) = self.known(sketch.field(1)) => known,
             Some("Call") if let Some(result) = self.result_type_for(sketch) => result,
@@ -260,7 +265,13 @@ impl Builder<'_> {
 
     /// A literal for an argument that is a position, a count or an option.
     pub(super) fn small_constant(&mut self, data_type: &DataType) -> Expr {
-        let small = cast(&self.rng.i32(0..3).into(), data_type).filter(|_| data_type.is_numeric());
+        let number = match (self.rng.u8(..10), self.mentioned_number()) {
+            (0, _) => self.rng.i32(-2..0).into(),
+            (1, _) if data_type.is_floating() => 0.5.into(),
+            (1 | 2, Some(mentioned @ -1000..=1000)) => mentioned.into(),
+            _ => Value::from(self.rng.i32(0..3)),
+        };
+        let small = cast(&number, data_type).filter(|_| data_type.is_numeric());
         let named =
             self.rng.choice(self.clues.texts()).filter(|_| *data_type == DataType::String && self.rng.bool());
         Expr::Literal(small.or(named.map(Value::from)).unwrap_or_else(|| sample(data_type, self.rng)))

@@ -8,6 +8,8 @@ mod operators;
 mod plans;
 mod query;
 mod theme;
+mod volatile;
+mod windows;
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -40,6 +42,8 @@ pub(super) struct Builder<'a> {
     /// The last number that a nondeterministic call or a common table expression took.
     serial: u32,
     fuel: u32,
+    /// Whether one input has more rows than the large count.
+    has_many_rows: bool,
     /// The values of the sketch's repeated names.
     shared: FxHashMap<usize, Box<dyn Any>>,
     tables: Vec<Table>,
@@ -63,11 +67,13 @@ struct Scope {
 pub(super) enum Place {
     /// A filter or a projection: anything goes.
     Row,
-    /// A join's condition: no nondeterministic calls.
+    /// A join's condition: no `rand()`, and outer columns are rarer.
     Join,
-    /// A key of a grouping or an order: no subqueries or outer columns.
+    /// A grouping, an order, a window or a generator: no subqueries or outer columns.
     Key,
-    /// None of those three.
+    /// An aggregate's arguments: no nondeterministic calls or outer columns.
+    Argument,
+    /// Anywhere else: none of those three.
     #[default]
     Plain,
 }
@@ -84,6 +90,7 @@ impl<'a> Builder<'a> {
             ctes: Vec::new(),
             serial: 0,
             fuel: FUEL,
+            has_many_rows: false,
             shared: FxHashMap::default(),
             tables: Vec::new(),
             constants: Vec::new(),
@@ -164,7 +171,8 @@ impl<'a> Builder<'a> {
         mut element: impl FnMut(&mut Self, &Sketch) -> Option<T>,
     ) -> Option<Vec<T>> {
         self.once(sketch, |builder, sketch| {
-            let slots = builder.slots(sketch, lengths);
+            let long = builder.theme.long_list.take_if(|_| builder.rng.bool());
+            let slots = builder.slots(sketch, long.as_ref().map_or(lengths, std::slice::from_ref));
             // The sketched elements go first, so that the others can echo them.
             let mut order: Vec<usize> = (0..slots.len()).collect();
             order.sort_by_key(|at| *slots[*at] == Sketch::Any);
@@ -214,9 +222,14 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// A number at or next to one in the rule's code.
+    /// A number at or next to one in the rule's code, or now and then between two.
     fn mentioned_number(&mut self) -> Option<i64> {
-        Some(self.rng.choice(self.clues.numbers())?.saturating_add(self.rng.i64(-1..=1)))
+        let (one, other) = (self.rng.choice(self.clues.numbers())?, self.rng.choice(self.clues.numbers())?);
+        Some(if self.chance(15) {
+            self.rng.i64(one.min(other)..=one.max(other))
+        } else {
+            one.saturating_add(self.rng.i64(-1..=1))
+        })
     }
 
     /// A constant of this type: often one that the case has already, or its neighbour.
@@ -225,9 +238,10 @@ impl<'a> Builder<'a> {
             return Value::null(data_type.clone());
         }
         let source = match self.rng.u8(..10) {
+            _ if data_type.is_floating() && self.chance(self.theme.rates.sign) => Some(0.0.into()),
             0..=3 => self.rng.choice(&self.constants).cloned(),
             4 if data_type.is_numeric() => self.mentioned_number().map(Value::from),
-            4 | 5 if *data_type == DataType::String => self.rng.choice(self.clues.texts()).map(Value::from),
+            4 | 5 => self.rng.choice(self.clues.texts()).map(Value::from),
             _ => None,
         };
         let value = source.and_then(|source| samples::related(&source, data_type, self.rng));

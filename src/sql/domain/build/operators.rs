@@ -110,8 +110,9 @@ impl Builder<'_> {
 
     pub fn count(&mut self, sketch: &Sketch) -> Option<i64> {
         const MOST: i64 = i32::MAX as i64;
-        match self.mentioned_number() {
-            Some(number @ 0..=MOST) if self.chance(10) => self.number(sketch, &[number]),
+        match (self.theme.large_count, self.mentioned_number()) {
+            (Some(large), _) if self.chance(70) => self.number(sketch, &[large]),
+            (_, Some(number @ 0..=MOST)) if self.chance(10) => self.number(sketch, &[number]),
             _ => self.number(sketch, &[0, 1, 1, 1, 1, 2, 2, 2, 3, 5, MOST]),
         }
     }
@@ -172,7 +173,7 @@ impl Builder<'_> {
         })
     }
 
-    fn item(
+    pub(super) fn item(
         &mut self,
         sketch: &Sketch,
         value: impl FnOnce(&mut Self, &Sketch) -> Option<Expr>,
@@ -182,14 +183,14 @@ impl Builder<'_> {
     }
 
     /// A key to group or order by: mostly a plain column.
-    fn key_expr(&mut self, sketch: &Sketch) -> Option<Expr> {
+    pub(super) fn key_expr(&mut self, sketch: &Sketch) -> Option<Expr> {
         match self.rng.choice(&self.scope.cols).copied() {
             Some(col) if *sketch == Sketch::Any && self.chance(65) => Some(self.column(col)),
             _ => self.any_expr(sketch),
         }
     }
 
-    fn sort_keys(&mut self, sketch: &Sketch, lengths: &[usize]) -> Option<Vec<SortKey>> {
+    pub(super) fn sort_keys(&mut self, sketch: &Sketch, lengths: &[usize]) -> Option<Vec<SortKey>> {
         self.list(sketch, lengths, |builder, key| {
             builder.once(key, |builder, key| {
                 let (descending, nulls_first) =
@@ -214,22 +215,10 @@ impl Builder<'_> {
             })
         })?;
         let lengths: &[usize] = if keys.is_empty() { &[1, 1, 2] } else { &[0, 0, 1, 1, 1, 2] };
-        let aggregates = self.over(output(&input), Place::Plain, |builder| {
+        let aggregates = self.over(output(&input), Place::Argument, |builder| {
             builder.list(aggregates, lengths, |builder, item| builder.item(item, Self::aggregate_call))
         })?;
         Some(Plan::Aggregate(keys, aggregates, input))
-    }
-
-    fn window(&mut self, sketch: &Sketch, input: Plan) -> Option<Plan> {
-        let (items, partition, order) = self.over(output(&input), Place::Plain, |builder| {
-            let partition = builder.list(sketch.field(1), &[0, 1, 1, 2], Self::key_expr)?;
-            let order = builder.sort_keys(sketch.field(2), &[0, 0, 1, 1, 2])?;
-            let call = |builder: &mut Self, call: &Sketch| builder.window_call(call, !order.is_empty());
-            let items =
-                builder.list(sketch.field(0), &[1, 1, 2], |builder, item| builder.item(item, call))?;
-            Some((items, partition, order))
-        })?;
-        Some(Plan::Window(items, partition, order, input))
     }
 
     fn generate(&mut self, sketch: &Sketch, input: Plan) -> Option<Plan> {
@@ -243,7 +232,7 @@ impl Builder<'_> {
             _ if main.element().is_some() || main.entry().is_some() => main,
             _ => DataType::array(main),
         };
-        let argument = self.over(output(&input), Place::Plain, |builder| match sketch.field(1) {
+        let argument = self.over(output(&input), Place::Key, |builder| match sketch.field(1) {
             Sketch::Any if collection != builder.theme.main && builder.chance(70) => {
                 builder.scalar_call(&Sketch::Any, &collection, 0)
             }

@@ -6,7 +6,7 @@ use super::{Builder, Place};
 use crate::runtime::grow;
 use crate::runtime::walk::{Mapper, Transform};
 use crate::sql::rules::{outer_columns, output, repeatable};
-use crate::sql::{Col, ColumnDef, DataType, Plan, SortKey, Table, TableColumn};
+use crate::sql::{Col, ColumnDef, DataType, Expr, Function, Generator, Plan, SortKey, Table, TableColumn};
 use crate::verify::Sketch;
 use crate::{IdSet, List};
 
@@ -56,7 +56,20 @@ impl Builder<'_> {
         Some(plan)
     }
 
+    /// The numbers from 1 to `count`, as rows.
+    fn counted_rows(&mut self, count: i64) -> Option<Plan> {
+        let bounds = [1, i32::try_from(count).ok()?].map(|bound| Expr::Literal(bound.into()));
+        let numbers = Expr::Call(Function::builtin("sequence")?, bounds, DataType::array(DataType::Int));
+        let one_row = Plan::Values([], [List::default()]);
+        Some(Plan::Generate(Generator::Explode, numbers, false, self.new_fields(&[DataType::Int]), one_row))
+    }
+
     fn plan_hole(&mut self, depth: u8) -> Option<Plan> {
+        if let Some(count) = self.theme.large_count.filter(|_| !self.has_many_rows && self.rng.bool()) {
+            self.has_many_rows = true;
+            let rows = self.counted_rows(count + 2)?;
+            return Some(if self.chance(70) { self.totally_sorted(rows) } else { rows });
+        }
         if self.chance(self.theme.rates.twin)
             && let Some((earlier, ids)) = self.rng.choice(&self.plans).cloned()
         {
@@ -94,14 +107,18 @@ impl Builder<'_> {
 
     /// The plan in an order that leaves a limit no choice.
     pub fn totally_sorted(&mut self, input: Plan) -> Plan {
-        let cols = self.orderable(output(&input));
+        let keys = self.total_order(&input);
+        if keys.is_empty() { input } else { Plan::Sort(keys, input) }
+    }
+
+    pub(super) fn total_order(&mut self, input: &Plan) -> Vec<SortKey> {
+        let cols = self.orderable(output(input));
         let key = |col: Col| SortKey {
             expr: self.column(col),
             descending: self.rng.bool(),
             nulls_first: self.rng.bool(),
         };
-        let keys: List<SortKey> = cols.into_iter().map(key).collect();
-        if keys.is_empty() { input } else { Plan::Sort(keys, input) }
+        cols.into_iter().map(key).collect()
     }
 
     pub(super) fn orderable(&self, cols: &IdSet<Col>) -> Vec<Col> {
@@ -141,6 +158,15 @@ impl Builder<'_> {
             if *sketch == Sketch::Any { &[0, 0, 0, 0, 0, 0, 0, 1] } else { &[0, 1, 1, 2, 3] };
         let conds = self
             .over(&cols, Place::Plain, |builder| builder.list(sketch.field(2), lengths, Self::predicate))?;
-        Some(Plan::Scan(table, read, conds, []))
+        // No query has paths before it is optimized, so only a pattern that asks for some gets any.
+        let asked = sketch.field(3).parts().iter().filter(|path| **path != Sketch::Run);
+        let paths: Option<Vec<Expr>> = asked.map(|_| self.path(&cols)).collect();
+        Some(Plan::Scan(table, read, conds, paths?))
+    }
+
+    fn path(&mut self, cols: &IdSet<Col>) -> Option<Expr> {
+        let structs: Vec<Col> = cols.iter().filter(|col| self.type_of(*col).fields().is_some()).collect();
+        let col = self.rng.choice(structs)?;
+        Some(Expr::GetField(self.column(col), self.rng.i64(0..2)))
     }
 }

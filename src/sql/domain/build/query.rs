@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{Builder, Place, Scope};
-use crate::sql::{Col, ColumnDef, DataType, Expr, Item, Plan, Table, TableColumn, rules};
+use crate::sql::{Col, ColumnDef, DataType, Expr, Item, Plan, PlanKind, Table, TableColumn, rules};
 use crate::verify::{Goal, Purpose, Sketch};
 use crate::{IdSet, List};
 
@@ -21,7 +21,7 @@ impl Builder<'_> {
             })?,
             (_, "Plan") if sketch.name() == Some("Query") => {
                 let body = self.plan_within(sketch.field(1), 2)?;
-                return self.root(body, 20);
+                return self.root(body, 20).map(|query| self.with_repeated_column(query));
             }
             (Purpose::Facts, "Plan") => self.plan(sketch)?,
             (_, "Plan") => self.with_parents(sketch.clone(), in_context)?,
@@ -35,6 +35,18 @@ impl Builder<'_> {
         let shown = self.some_of(rules::output(&body).iter(), percent_all);
         (!shown.is_empty())
             .then(|| Plan::Query(List::from_iter(shown.iter().map(|col| self.field(*col))), body))
+    }
+
+    /// Now and then, the query with one result column twice.
+    fn with_repeated_column(&mut self, query: Plan) -> Plan {
+        match query.kind() {
+            PlanKind::Query { columns, input } if self.chance(15) => {
+                let mut columns = columns.to_vec();
+                columns.insert(self.rng.usize(..=columns.len()), self.pick(&columns));
+                Plan::Query(columns, input.clone())
+            }
+            _ => query,
+        }
     }
 
     fn around_expr(&mut self, sketch: &Sketch, in_context: bool) -> Option<Plan> {

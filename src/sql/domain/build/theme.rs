@@ -1,10 +1,14 @@
 //! What one case is made of. A case draws all its holes from a few types, columns and constants, so that they
 //! meet as guards want them to, and leaves most features out, so that those it has are not drowned.
 
+use crate::sql::domain::MOST_GENERATED_ROWS;
 use crate::sql::domain::samples::{chance, pick, weighted};
 use crate::sql::domain::signatures::{self, Usages};
 use crate::sql::{DataType, IntervalUnit, StructField};
-use crate::verify::{Goal, Purpose, Rng};
+use crate::verify::{Clues, Goal, Purpose, Rng};
+
+const DAYS: DataType = DataType::DayTimeInterval(IntervalUnit::Day, IntervalUnit::Day);
+const MONTHS: DataType = DataType::YearMonthInterval(IntervalUnit::Month, IntervalUnit::Month);
 
 pub(super) struct Theme {
     /// The type of most columns.
@@ -17,6 +21,12 @@ pub(super) struct Theme {
     pub expr_depth: u8,
     /// How deep a plan in a hole may be.
     pub plan_depth: u8,
+    /// The length of one long list, until a list has taken it.
+    pub long_list: Option<usize>,
+    /// A large count for limits and offsets, which the rows of one input exceed.
+    pub large_count: Option<i64>,
+    /// Whether a join's condition may call an undeclared function.
+    pub opaque_joins: bool,
     pub rates: Rates,
 }
 
@@ -32,7 +42,7 @@ pub(super) struct Rates {
     pub twin: u8,
     /// A predicate that raises an error on some rows.
     pub raising: u8,
-    /// A predicate that tells -0.0 from 0.0.
+    /// A predicate that tells -0.0 from 0.0, or a constant that is one of them.
     pub sign: u8,
     pub volatile: u8,
     pub subquery: u8,
@@ -49,11 +59,29 @@ impl Theme {
         let functions: Vec<Usages> = clues.texts().filter_map(signatures::named).collect();
         let about_zeros = chance(8, rng);
         let main = if about_zeros {
-            DataType::Double
+            weighted(
+                &[
+                    (10, DataType::Double),
+                    (1, DataType::Float),
+                    (1, pair_of(DataType::Double)),
+                    (1, DataType::array(DataType::Double)),
+                ],
+                rng,
+            )
         } else {
             suggested_type(goal, &functions, rng).unwrap_or_else(|| any_type(rng))
         };
-        let second = if chance(35, rng) { DataType::Int } else { any_type(rng) };
+        let second = match rng.u8(..20) {
+            0..7 => DataType::Int,
+            7..10 => similar_type(&main, rng),
+            _ => any_type(rng),
+        };
+        let long_list = long_list(clues, rng);
+        let large_count = (shown(&["Limit", "Offset"]) || clues.mentions("Limit") && chance(5, rng))
+            .then(|| large_count(clues, rng))
+            .flatten();
+        // Spark allows no other nondeterministic call there, so only a rule that asks about them meets one.
+        let opaque_joins = clues.calls("deterministic") || clues.calls("repeatable");
         // Neither nondeterministic calls nor subqueries ever enter a fact.
         let are_facts = goal.purpose.is_for_law();
         let wants_subqueries = clues.mentions("Exists") || clues.mentions("ScalarSubquery");
@@ -82,8 +110,25 @@ impl Theme {
         };
         let deep_plans = goal.purpose == Purpose::Facts || clues.mentions("Aggregate");
         let plan_depth = pick(if deep_plans { &[0, 1, 1, 2, 2] } else { &[0, 0, 1, 1, 2] }, rng);
-        Self { main, second, functions, expr_depth: pick(&[0, 0, 1, 1, 1, 2], rng), plan_depth, rates }
+        let expr_depth = pick(&[0, 0, 1, 1, 1, 2], rng);
+        Self { main, second, functions, expr_depth, plan_depth, long_list, large_count, opaque_joins, rates }
     }
+}
+
+/// Now and then, a length at or past a number in the rule's code. The longer it is, the rarer.
+fn long_list(clues: &Clues, rng: &mut Rng) -> Option<usize> {
+    let mentioned = rng.choice(clues.numbers()).filter(|number| (3..=1024).contains(number));
+    let length = mentioned.map_or(4, |number| number as usize) + rng.usize(..2);
+    (chance(if mentioned.is_some() { 25 } else { 3 }, rng) && rng.usize(..length.pow(2)) < 36 + length)
+        .then_some(length)
+}
+
+/// Now and then, a count at or next to a number in the rule's code. The larger it is, the rarer.
+fn large_count(clues: &Clues, rng: &mut Rng) -> Option<i64> {
+    let mentioned = rng.choice(clues.numbers()).filter(|number| (8..=MOST_GENERATED_ROWS).contains(number));
+    let count = (mentioned.unwrap_or(20) + rng.i64(-1..=1)).min(MOST_GENERATED_ROWS);
+    (chance(if mentioned.is_some() { 40 } else { 2 }, rng) && rng.i64(0..count) < 200 + count / 100)
+        .then_some(count)
 }
 
 /// Up to half the time, a type that the rule's code seems to be about.
@@ -98,8 +143,45 @@ fn suggested_type(goal: &Goal<'_>, functions: &[Usages], rng: &mut Rng) -> Optio
     if ["GetField", "GetItem", "Generate"].iter().any(|name| goal.clues.mentions(name)) {
         types.push(nested_type(rng));
     }
+    let class =
+        pick(&["Boolean", "Floating", "Decimal", "Text", "Date", "Timestamp", "Nested", "Other"], rng);
+    if goal.clues.mentions(class) {
+        types.extend([type_of_class(class, rng), type_of_class(class, rng)]);
+    }
     let percent = (20 * types.len()).min(50) as u8;
     chance(percent, rng).then(|| pick(&types, rng))
+}
+
+/// A type of the pack's `TypeClass` of this name.
+fn type_of_class(class: &str, rng: &mut Rng) -> DataType {
+    match class {
+        "Boolean" => DataType::Boolean,
+        "Floating" => pick(&[DataType::Double, DataType::Float], rng),
+        "Decimal" => decimal_type(rng),
+        "Text" => DataType::String,
+        "Date" => DataType::Date,
+        "Timestamp" => pick(&[DataType::Timestamp, DataType::TimestampNtz], rng),
+        "Nested" => nested_type(rng),
+        _ => pick(&[DataType::Binary, DAYS, MONTHS], rng),
+    }
+}
+
+/// A type of the same family or shape, such as one to cast to.
+pub(super) fn similar_type(data_type: &DataType, rng: &mut Rng) -> DataType {
+    match data_type {
+        DataType::Decimal(..) => decimal_type(rng),
+        DataType::Array(element) => DataType::array(similar_type(element, rng)),
+        DataType::Struct(fields) => DataType::structure(
+            fields
+                .iter()
+                .map(|field| StructField::new(field.name.as_str(), similar_type(&field.data_type, rng))),
+        ),
+        _ if data_type.is_numeric() => numeric_type(rng),
+        _ if data_type.is_datetime() => {
+            pick(&[DataType::Date, DataType::Timestamp, DataType::TimestampNtz], rng)
+        }
+        _ => scalar_type(rng),
+    }
 }
 
 pub(super) fn any_type(rng: &mut Rng) -> DataType {
@@ -114,7 +196,8 @@ pub(super) fn scalar_type(rng: &mut Rng) -> DataType {
         (6, DataType::Timestamp),
         (2, DataType::TimestampNtz),
         (1, DataType::Binary),
-        (1, DataType::DayTimeInterval(IntervalUnit::Day, IntervalUnit::Day)),
+        (1, DAYS),
+        (1, MONTHS),
     ];
     if chance(70, rng) { numeric_type(rng) } else { weighted(OTHERS, rng) }
 }
@@ -133,8 +216,14 @@ pub(super) fn numeric_type(rng: &mut Rng) -> DataType {
 
 pub(super) fn decimal_type(rng: &mut Rng) -> DataType {
     let (precision, scale) =
-        pick(&[(5, 2), (5, 2), (3, 0), (2, 1), (10, 0), (12, 4), (20, 0), (38, 0), (38, 10)], rng);
+        pick(&[(5, 2), (5, 2), (3, 0), (2, 1), (10, 0), (12, 4), (4, 4), (20, 0), (38, 0), (38, 10)], rng);
     DataType::Decimal(precision, scale)
+}
+
+/// A struct whose field at this position is of this type.
+pub(super) fn struct_with(position: usize, field: &DataType) -> DataType {
+    let type_at = |at| if at == position { field.clone() } else { DataType::Int };
+    DataType::structure((0..=position.max(1)).map(|at| StructField::new(format!("f{at}"), type_at(at))))
 }
 
 pub(super) fn pair_of(first: DataType) -> DataType {

@@ -1,11 +1,13 @@
 //! What the search needs to know about a language.
+//!
+//! These items are `pub` only because [`Domain`](super::Domain) builds on them. No other crate can name them.
 
-use super::{Goal, Rng};
+use super::{Counterexample, Goal, Rng};
 use crate::interpret::Fields;
 use crate::{LoadedPack, Tree};
 
 /// The trees of a language and what they mean: how to build them, run them and compare them.
-pub trait Domain: Sync {
+pub trait Semantics: Sync {
     /// The tree that can be run. Rules apply to it and to the nodes of any other tree within it.
     type Root: Tree + Fields;
     /// The tree that inference laws are about.
@@ -58,10 +60,8 @@ pub trait Domain: Sync {
 
 /// What a rule says about a case.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Claim<T, F> {
     /// The case's tree means the same as `after`.
-    #[non_exhaustive]
     Rewrite {
         /// The whole tree, with the rule applied at one node.
         after: T,
@@ -78,7 +78,7 @@ pub enum Claim<T, F> {
         /// What follows.
         then: Vec<Statement<F>>,
     },
-    /// These facts hold of the case's [subject](Domain::subject).
+    /// These facts hold of the case's [subject](Semantics::subject).
     Facts(Vec<F>),
 }
 
@@ -109,53 +109,21 @@ pub enum Outcome {
 pub struct Flaw {
     /// A sentence such as "the rows differ".
     pub reason: String,
-    /// Whether anyone who runs the case will see the same result. If not, the search looks for a better one.
-    pub reproducible: bool,
+    /// The search goes on until it has a flaw that is plain to see.
+    pub clarity: Clarity,
 }
 
-/// A case and an input on which a rule is wrong.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Counterexample {
-    /// What goes wrong.
-    pub reason: String,
-    /// The case with its input. For SQL, a script.
-    pub input: String,
-    /// What the rule makes of it.
-    pub rewritten: String,
-    /// The result of the original.
-    pub expected: String,
-    /// The result after the rule.
-    pub actual: String,
-}
-
-impl Counterexample {
-    /// A counterexample from the flaw, the texts before and after the rule, and the results of both.
-    pub fn new(flaw: &Flaw, [input, rewritten]: [String; 2], [expected, actual]: [String; 2]) -> Self {
-        Self { reason: flaw.reason.clone(), input, rewritten, expected, actual }
-    }
-
-    /// Both texts, and both results side by side.
-    pub fn evidence(&self) -> String {
-        let indented = |text: &str| text.lines().map(|line| format!("    {line}\n")).collect::<String>();
-        let left: Vec<&str> = ["before"].into_iter().chain(self.expected.lines()).collect();
-        let right: Vec<&str> = ["after"].into_iter().chain(self.actual.lines()).collect();
-        let width = left.iter().map(|line| line.chars().count()).max().unwrap_or(0);
-        let rows = (0..left.len().max(right.len())).map(|at| {
-            let [left, right] = [&left, &right].map(|side| side.get(at).copied().unwrap_or(""));
-            format!("\n    {left:width$}  |  {right}").trim_end().to_owned()
-        });
-        format!(
-            "{}  becomes\n{}{}",
-            indented(&self.input),
-            indented(&self.rewritten),
-            rows.collect::<String>()
-        )
-    }
-}
-
-impl std::fmt::Display for Counterexample {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}\n\n{}", self.reason, self.evidence())
-    }
+/// How well a case shows its flaw to someone who runs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Clarity {
+    /// The case as it is written down does not run.
+    Unrunnable,
+    /// The original may give another result than the one that is printed.
+    Unrepeatable,
+    /// The original has one result, but the rewritten tree may give it too, by luck.
+    Latent,
+    /// Anyone will see it, but on a long input.
+    Lengthy,
+    /// Anyone will see it.
+    Plain,
 }

@@ -1,9 +1,11 @@
 //! What a rule can see besides its node: the values that flow down from above, and the supply of new ids.
 
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::sync::Arc;
+
+use smallvec::SmallVec;
 
 use super::collections::Id;
 use super::fault::Fault;
@@ -12,13 +14,13 @@ use super::tree::Tree;
 /// The state of a run, as a rule sees it.
 pub struct Scope {
     next_id: Cell<u32>,
-    flows: Vec<(u64, Box<dyn Flow>)>,
+    flows: SmallVec<[(u64, Box<dyn Flow>); 2]>,
 }
 
 impl Scope {
     /// A scope for rewriting this tree, with no contexts.
     pub fn over(tree: &impl Tree) -> Self {
-        Self { next_id: Cell::new(tree.node().id_limit()), flows: Vec::new() }
+        Self { next_id: Cell::new(tree.node().id_limit()), flows: SmallVec::new() }
     }
 
     /// An id that the tree does not hold yet.
@@ -33,7 +35,7 @@ impl Scope {
     #[inline]
     pub fn context<V: 'static>(&self, key: u64) -> Result<&V, Fault> {
         let flow = self.flows.iter().find(|(own, _)| *own == key);
-        flow.and_then(|(_, flow)| flow.current().downcast_ref())
+        flow.and_then(|(_, flow)| flow.current()?.downcast_ref())
             .ok_or_else(|| Fault::new("it reads a context, so its batch must run once, top-down"))
     }
 
@@ -45,7 +47,7 @@ impl Scope {
 
     /// Starts these contexts at the root, in place of any others.
     pub(crate) fn start(&mut self, contexts: &[Context]) -> Result<(), Fault> {
-        self.flows.clear();
+        self.retire_flows();
         for context in contexts {
             self.flows.push((context.key, (context.start)()?));
         }
@@ -60,6 +62,18 @@ impl Scope {
     #[inline]
     pub(crate) fn leave(&mut self, node: &dyn Any) {
         self.flows.iter_mut().for_each(|(_, flow)| flow.leave(node));
+    }
+
+    fn retire_flows(&mut self) {
+        while let Some((_, flow)) = self.flows.pop() {
+            flow.retire();
+        }
+    }
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        self.retire_flows();
     }
 }
 
@@ -80,44 +94,73 @@ impl Context {
         below: impl Fn(&T, &V) -> Result<V, Fault> + Clone + Send + Sync + 'static,
     ) -> Self {
         let start = move || -> Result<Box<dyn Flow>, Fault> {
-            let outer = Vec::with_capacity(16);
-            Ok(Box::new(Stack { current: root()?, outer, below: below.clone(), tree: PhantomData }))
+            let value = root()?;
+            let mut stack: Box<Stack<T, V, _>> = Stack::empty(below.clone());
+            stack.values.push(value);
+            Ok(stack)
         };
         Self { key, start: Arc::new(start) }
     }
 }
 
 trait Flow {
-    fn current(&self) -> &dyn Any;
+    fn current(&self) -> Option<&dyn Any>;
     fn enter(&mut self, node: &dyn Any) -> Result<(), Fault>;
     fn leave(&mut self, node: &dyn Any);
+    fn retire(self: Box<Self>);
 }
 
+thread_local! {
+    /// The emptied stacks of earlier passes, so that a pass in which nothing matches allocates nothing.
+    static SPARE: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A context's values from the root down to the current node.
 struct Stack<T, V, F> {
-    current: V,
-    outer: Vec<V>,
+    values: Vec<V>,
     below: F,
     tree: PhantomData<T>,
 }
 
-impl<T: Tree, V: 'static, F: Fn(&T, &V) -> Result<V, Fault>> Flow for Stack<T, V, F> {
-    fn current(&self) -> &dyn Any {
-        &self.current
+impl<T: Tree, V: 'static, F: 'static> Stack<T, V, F> {
+    fn empty(below: F) -> Box<Self> {
+        let spare = SPARE.try_with(|spare| {
+            let mut spare = spare.borrow_mut();
+            let at = spare.iter().position(|stack| stack.is::<Self>())?;
+            spare.swap_remove(at).downcast::<Self>().ok()
+        });
+        match spare {
+            Ok(Some(mut stack)) => {
+                stack.below = below;
+                stack
+            }
+            _ => Box::new(Self { values: Vec::new(), below, tree: PhantomData }),
+        }
+    }
+}
+
+impl<T: Tree, V: 'static, F: Fn(&T, &V) -> Result<V, Fault> + 'static> Flow for Stack<T, V, F> {
+    fn current(&self) -> Option<&dyn Any> {
+        Some(self.values.last()?)
     }
 
     fn enter(&mut self, node: &dyn Any) -> Result<(), Fault> {
-        if let Some(node) = node.downcast_ref() {
-            let inner = (self.below)(node, &self.current)?;
-            self.outer.push(std::mem::replace(&mut self.current, inner));
+        if let (Some(node), Some(current)) = (node.downcast_ref(), self.values.last()) {
+            let inner = (self.below)(node, current)?;
+            self.values.push(inner);
         }
         Ok(())
     }
 
     fn leave(&mut self, node: &dyn Any) {
-        if node.is::<T>()
-            && let Some(outer) = self.outer.pop()
-        {
-            self.current = outer;
+        if node.is::<T>() {
+            self.values.pop();
         }
+    }
+
+    fn retire(mut self: Box<Self>) {
+        self.values.clear();
+        // On a thread that is ending, the stack is simply dropped.
+        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self));
     }
 }

@@ -161,6 +161,18 @@ fn inference_that_runs_out_says_so_and_keeps_every_condition() {
 }
 
 #[test]
+fn passes_over_an_optimized_plan_allocate_nothing() {
+    let query = "SELECT v, w FROM l JOIN r ON l.k = r.k WHERE v > 1 ORDER BY w";
+    let plan = optimized(&Catalog::from_sql(SCHEMA).unwrap(), query);
+    for batch in [rules::prepare(), rules::operators(), rules::sorts(), rules::prune()] {
+        let executor = Executor::from(batch.clone());
+        // The first run prepares the executor, and the thread's room for contexts.
+        assert_eq!(executor.run(&plan).tree, plan);
+        assert_eq!(crate::allocations::during(|| drop(executor.run(&plan))), 0, "{}", batch.name());
+    }
+}
+
+#[test]
 fn facts_are_not_copied_up_thousands_of_joins() {
     let cut_short = |joins: usize| {
         let joins: String = (1..=joins).map(|at| format!(" JOIN l l{at} ON l{at}.k = l0.k")).collect();

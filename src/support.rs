@@ -51,6 +51,35 @@ macro_rules! __if_interpreting {
 /// What rule code that can fail returns.
 pub type Outcome<T> = Result<T, Fault>;
 
+/// What the name of a missing `extern fn` finds.
+pub struct NoFunction;
+
+/// A value that an `extern fn` can take as a `To`. `How` only keeps the two ways apart.
+pub trait Passes<To, How> {
+    /// The argument.
+    fn pass(self) -> To;
+}
+
+/// A value passes as its own type.
+pub enum AsItIs {}
+
+/// A reference passes as its target, such as a `&Str` as a `&str`.
+pub enum Dereferenced {}
+
+impl<T> Passes<T, AsItIs> for T {
+    #[inline(always)]
+    fn pass(self) -> T {
+        self
+    }
+}
+
+impl<'a, T: std::ops::Deref> Passes<&'a T::Target, Dereferenced> for &'a T {
+    #[inline(always)]
+    fn pass(self) -> &'a T::Target {
+        self
+    }
+}
+
 /// Stands where the rule checker has proved that control never comes.
 #[cold]
 pub fn checked_elsewhere() -> ! {

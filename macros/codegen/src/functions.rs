@@ -62,37 +62,83 @@ impl Generator<'_> {
         }
     }
 
-    /// Calls the host's function. If that is missing the call reaches a stand-in, and its result goes through
-    /// a trait, so that rustc reports either mistake in our words.
+    /// Calls the host's function through a trait, so that rustc reports any mistake in our words. If the function
+    /// is missing, its name finds a stand-in that is none.
     fn extern_call(self, function: &Function, arguments: &[Ident]) -> TokenStream {
         let (header, result) = (&function.header, self.ty(&function.result));
-        let (name, text, file) = (ident(&header.name), &header.name, &self.program[header.span.file]);
-        let note = format!(
-            "{}:{} declares `{}`",
-            file.path,
-            file.line_of(header.span.start),
-            self.program.text(header.span)
-        );
-        let note = note.replace('{', "{{").replace('}', "}}");
-        let missing = format!("the module around `rules!` has no function `{text}`");
-        let mistyped = format!("the Rust function `{text}` returns `{{Self}}`");
-        let types = function.params().iter().map(|param| self.parameter_type(&param.ty));
-        let accepted = match function.result {
-            Type::List(_) | Type::Str => quote!(<__T: ::core::convert::Into<#result>> __Returned for __T),
-            _ => quote!(__Returned for #result),
+        let (name, file) = (ident(&header.name), &self.program[header.span.file]);
+        let (line, declared) = (file.line_of(header.span.start), self.program.text(header.span));
+        let [message, source, advice] = [
+            format!("the Rust function `{name}` is missing, or its types differ"),
+            format!("{}:{line} declares `{declared}`", file.path),
+            format!("write `{}` in the module around `rules!`", self.host_signature(function)),
+        ]
+        .map(|text| text.replace('{', "{{").replace('}', "}}"));
+
+        let given = function.params().iter().map(|param| {
+            let rust = self.ty(&param.ty);
+            if self.is_copy(&param.ty) { rust } else { quote!(&'a #rust) }
+        });
+        let given: Vec<_> = given.collect();
+        let [taken, how]: [Vec<_>; 2] =
+            ["__Taken", "__How"].map(|stem| (0..given.len()).map(|at| format_ident!("{stem}{at}")).collect());
+        let (returned, converted) = match function.result {
+            Type::List(_) | Type::Str => {
+                (quote!(::core::convert::Into<#result>), quote!(::core::convert::Into::into))
+            }
+            _ => (quote!(rt::Passes<#result, rt::AsItIs>), quote!(rt::Passes::pass)),
         };
+        let call = quote!(fn call(self, #(#arguments: #given),*) -> #result);
         quote!({
-            #[diagnostic::on_unimplemented(message = #missing, label = "needed by this pack", note = #note)]
-            trait __Defined {}
-            fn #name<'a>(#(_: #types),*) -> #result where &'a (): __Defined { rt::checked_elsewhere() }
+            #[diagnostic::on_unimplemented(message = #message, label = "found `{Self}`", note = #source, note = #advice)]
+            trait __Fits<'a, __Types> { #call; }
 
-            #[diagnostic::on_unimplemented(message = #mistyped, label = "wrong result type", note = #note)]
-            trait __Returned { fn value(self) -> #result; }
             #[diagnostic::do_not_recommend]
-            impl #accepted { #[inline] fn value(self) -> #result { self.into() } }
+            impl<'a, __Host, __Returned: #returned, #(#taken, #how),*> __Fits<'a, (#((#taken, #how),)*)> for __Host
+            where
+                __Host: ::core::ops::FnOnce(#(#taken),*) -> __Returned,
+                #(#given: rt::Passes<#taken, #how>),*
+            {
+                #[inline]
+                #call { #converted(self(#(rt::Passes::pass(#arguments)),*)) }
+            }
 
-            __Returned::value({ use super::*; #name(#(#arguments),*) })
+            // With a single `impl`, rustc would report a wrong number of parameters in its own words.
+            #[diagnostic::do_not_recommend]
+            impl<'a, __Host: ::core::convert::Into<::core::convert::Infallible>> __Fits<'a, rt::NoFunction> for __Host {
+                #call { rt::checked_elsewhere() }
+            }
+
+            let __host = {
+                #[allow(non_upper_case_globals)]
+                const #name: rt::NoFunction = rt::NoFunction;
+                { use super::*; #name }
+            };
+            __Fits::call(__host, #(#arguments),*)
         })
+    }
+
+    /// The usual way to write an `extern fn` in Rust, with the pack's own types by their bare names.
+    fn host_signature(self, function: &Function) -> String {
+        let spelled = |ty: &Type| {
+            let words =
+                self.ty(ty).to_string().replace(' ', "").replace("rt::", "treewright::").replace(',', ", ");
+            words
+                .split("__import")
+                .map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ':'))
+                .collect::<String>()
+        };
+        let params = function.params().iter().map(|param| match &param.ty {
+            Type::Str => format!("{}: &str", param.name),
+            Type::List(item) => format!("{}: &[{}]", param.name, spelled(item)),
+            ty => format!("{}: {}{}", param.name, if self.is_copy(ty) { "" } else { "&" }, spelled(ty)),
+        });
+        let result = match &function.result {
+            Type::Str => "String".to_owned(),
+            Type::List(item) => format!("Vec<{}>", spelled(item)),
+            ty => spelled(ty),
+        };
+        format!("fn {}({}) -> {result}", ident(&function.header.name), params.collect::<Vec<_>>().join(", "))
     }
 
     pub(crate) fn context(self, id: ContextId) -> TokenStream {

@@ -8,4 +8,8 @@ fn digits(n: i64) -> String {
     n.to_string()
 }
 
+fn initial(words: &[treewright::Str]) -> Option<treewright::Str> {
+    words.first().cloned()
+}
+
 fn main() {}

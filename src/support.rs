@@ -11,7 +11,7 @@ pub use crate::runtime::executor::{Batch, Executor};
 pub use crate::runtime::facts::{Derived, Facts, Premises, Theory, candidates};
 pub use crate::runtime::fault::{Fault, arithmetic, descend};
 pub use crate::runtime::foreign::{
-    ExternTree, Lifter, LowerError, Lowered, Mirror, Origin, lower_each, narrow, unbuildable,
+    Built, ExternTree, Lifter, LowerError, Lowered, Mirror, Origin, Pointer, lower_each, narrow, unbuildable,
 };
 pub use crate::runtime::memo::memoized;
 pub use crate::runtime::node::{Header, Kind, Node, kind_of};

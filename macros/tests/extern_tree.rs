@@ -17,6 +17,7 @@ enum Ast {
     Name { text: String, quoted: bool, line: u32 },
     Binary(Operation),
     Case(Box<Case>),
+    Guarded(Arc<Guarded>),
     Sort(Vec<SortKey>),
     Measure(Box<Ast>, Unit),
     Plugin { name: String, inputs: Vec<Ast> },
@@ -46,6 +47,12 @@ struct Case {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Guarded {
+    guard: Option<Ast>,
+    body: Ast,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct SortKey {
     term: Ast,
     descending: bool,
@@ -58,8 +65,8 @@ fn sort(keys: Vec<SortKey>) -> Result<Ast, &'static str> {
     if keys.is_empty() { Err("a sort needs a key") } else { Ok(Ast::Sort(keys)) }
 }
 
-fn plugin(name: String, inputs: Vec<Ast>) -> Result<Ast, LowerError> {
-    Ok(Ast::Plugin { name, inputs })
+fn plugin(name: String, inputs: Vec<Ast>) -> Ast {
+    Ast::Plugin { name, inputs }
 }
 
 impl Traverse for rules::Term {
@@ -118,6 +125,7 @@ fn a_node_keeps_all_but_its_changed_children() {
             binary(inner.clone(), Operator::Add, name("x", false, 9)),
             binary(inner.clone(), Operator::Times, name("m", true, 9)),
             Ast::Case(case.into()),
+            Ast::Guarded(Guarded { guard: None, body: inner.clone() }.into()),
             Ast::Sort(vec![key(inner.clone())]),
             Ast::Measure(inner.clone().into(), Unit('g')),
             Ast::Plugin { name: "kept".into(), inputs: vec![inner] },
@@ -136,6 +144,8 @@ fn a_node_that_a_rule_builds_has_defaults_or_comes_from_its_constructor() {
         rewrite(&Pair(vec![name("last", false, 1), Zero])),
         Ok(Pair(vec![Zero, name("last", false, 1)]))
     );
+    let guarded = |guard| Ast::Guarded(Guarded { guard, body: Zero }.into());
+    assert_eq!(rewrite(&guarded(Some(Number(1)))), Ok(guarded(None)));
     let case = Case { branches: Vec::new(), otherwise: Some(Number(2).into()), line: 1 };
     assert_eq!(rewrite(&Ast::Case(case.into())), Ok(Number(2)));
 }

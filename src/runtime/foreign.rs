@@ -6,6 +6,8 @@ use std::any::{Any, TypeId, type_name};
 use std::error::Error;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -265,6 +267,51 @@ where
     C: IntoIterator + FromIterator<C::Item>,
 {
     items.iter().map(lower).collect()
+}
+
+/// What `box` in a form looks into.
+pub trait Pointer<T> {
+    /// The value, copied first if it is shared.
+    fn unshared(&mut self) -> &mut T;
+}
+
+impl<T> Pointer<T> for Box<T> {
+    fn unshared(&mut self) -> &mut T {
+        self
+    }
+}
+
+impl<T: Clone> Pointer<T> for Arc<T> {
+    fn unshared(&mut self) -> &mut T {
+        Arc::make_mut(self)
+    }
+}
+
+impl<T: Clone> Pointer<T> for Rc<T> {
+    fn unshared(&mut self) -> &mut T {
+        Rc::make_mut(self)
+    }
+}
+
+/// What a `build` function may return.
+#[diagnostic::on_unimplemented(
+    message = "a `build` function returns `{Self}`, and not `{T}` or a `Result` of that"
+)]
+pub trait Built<T> {
+    /// The value, or why there is none.
+    fn lowered(self) -> Lowered<T>;
+}
+
+impl<T> Built<T> for T {
+    fn lowered(self) -> Lowered<T> {
+        Ok(self)
+    }
+}
+
+impl<T, E: Into<Box<dyn Error + Send + Sync>>> Built<T> for Result<T, E> {
+    fn lowered(self) -> Lowered<T> {
+        self.map_err(LowerError::from_source)
+    }
 }
 
 /// An `Int` as a Rust integer.

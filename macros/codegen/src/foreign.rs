@@ -59,8 +59,7 @@ fn compound(path: &str, top: bool, parts: Vec<(&Option<String>, TokenStream)>, r
 
 /// Statements that take `subject` apart by a form, or leave the block `'variant`.
 struct Destructuring {
-    /// `&` or `&mut`.
-    borrow: TokenStream,
+    mutable: bool,
     temporaries: usize,
 }
 
@@ -83,8 +82,12 @@ impl Destructuring {
                 quote!(#temporary)
             }
             FormKind::Boxed(inner) => {
-                let borrow = self.borrow.clone();
-                later.extend(self.statements(inner, &quote!(#borrow **#temporary), false));
+                let held = if self.mutable {
+                    quote!(rt::Pointer::unshared(#temporary))
+                } else {
+                    quote!(&**#temporary)
+                };
+                later.extend(self.statements(inner, &held, false));
                 quote!(#temporary)
             }
             FormKind::Compound { path, parts, rest } => {
@@ -95,9 +98,9 @@ impl Destructuring {
     }
 }
 
-fn destructure(form: &Form, borrow: TokenStream) -> TokenStream {
-    let subject = quote!(#borrow *foreign);
-    Destructuring { borrow, temporaries: 0 }.statements(form, &subject, true)
+fn destructure(form: &Form, mutable: bool) -> TokenStream {
+    let subject = if mutable { quote!(&mut *foreign) } else { quote!(&*foreign) };
+    Destructuring { mutable, temporaries: 0 }.statements(form, &subject, true)
 }
 
 impl Generator<'_> {
@@ -170,7 +173,7 @@ impl Generator<'_> {
             quote!(let Some(#our) = #lifted else { break 'variant };)
         });
         let values: Vec<_> = fields.iter().map(|field| ours(&field.name)).map(|our| quote!(#our)).collect();
-        let (parts, mirror) = (destructure(&binding.form, quote!(&)), self.construct(id, number, &values));
+        let (parts, mirror) = (destructure(&binding.form, false), self.construct(id, number, &values));
         quote!('variant: { #parts #(#lifts)* return Some(#mirror); })
     }
 
@@ -234,7 +237,7 @@ impl Generator<'_> {
             Some(constructor) => {
                 let constructor = rust_path(constructor);
                 let arguments = variant.fields.iter().map(|field| self.lowered_field(variant, &field.name));
-                quote!(#constructor(#(#arguments),*).map_err(rt::LowerError::from_source))
+                quote!(rt::Built::<__Foreign>::lowered(#constructor(#(#arguments),*)))
             }
             None if binding.can_build() => with_children(binding, &self.filled(variant, &binding.form, true)),
             None => quote!(Err(rt::unbuildable(#name))),
@@ -254,7 +257,7 @@ impl Generator<'_> {
             FormKind::Bool(value) => quote!(#value),
             FormKind::Boxed(inner) => {
                 let inner = filled(inner);
-                quote!(::std::boxed::Box::new(#inner))
+                quote!(::core::convert::From::from(#inner))
             }
             FormKind::Compound { path, parts, .. } => {
                 compound(path, top, parts.iter().map(|(label, part)| (label, filled(part))).collect(), false)
@@ -275,8 +278,7 @@ impl Generator<'_> {
             let lowered = self.lowered(&field.ty, &quote!(#our));
             quote!(if !matches!(old.kind(), #path { #name: before, .. } if before == #our) { *#their = #lowered; })
         });
-        let (parts, result) =
-            (destructure(&binding.form, quote!(&mut)), with_children(binding, &quote!(patched)));
+        let (parts, result) = (destructure(&binding.form, true), with_children(binding, &quote!(patched)));
         quote!({ 'variant: { #parts #(#assignments)* } #result })
     }
 }

@@ -46,7 +46,7 @@ pub mod verify;
 #[cfg(feature = "interpret")]
 pub use interpret::{CompiledPack, LoadError, LoadedPack, Loader, Term};
 pub use runtime::collections::{Id, IdSet, List, Map, Set, Str};
-pub use runtime::executor::{Batch, Budget, Executor, RuleStats, Run, Step, Stop};
+pub use runtime::executor::{Batch, Budget, Executor, RuleStats, Run, Step, Stop, UnknownBatch};
 pub use runtime::facts::Facts;
 pub use runtime::fault::Fault;
 pub use runtime::foreign::{ExternTree, Lifted, LowerError, Traverse};

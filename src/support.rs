@@ -14,7 +14,7 @@ pub use crate::runtime::foreign::{
     Built, ExternTree, Lifter, LowerError, Lowered, Mirror, Origin, Pointer, lower_each, narrow, unbuildable,
 };
 pub use crate::runtime::memo::memoized;
-pub use crate::runtime::node::{Header, Kind, Node, kind_of};
+pub use crate::runtime::node::{Hashing, Header, Kind, Node, kind_of};
 pub use crate::runtime::rule::{Rule, RuleInfo, firing};
 pub use crate::runtime::stack::grow;
 pub use crate::runtime::tree::Tree;

@@ -198,5 +198,6 @@ fn join(executor: Executor, batch: Batch) -> Executor {
     let namesake = executor.batches().find(|known| known.name() == batch.name()).cloned();
     let Some(namesake) = namesake else { return executor.then(batch) };
     let is_new = |rule: &&Rule| namesake.rules().iter().all(|known| known.info.key != rule.info.key);
-    executor.extend_batch(batch.name(), &batch.rules().iter().filter(is_new).cloned().collect::<Vec<_>>())
+    executor
+        .extend_if_present(batch.name(), &batch.rules().iter().filter(is_new).cloned().collect::<Vec<_>>())
 }

@@ -22,6 +22,9 @@ pub trait Kind: Eq + Debug + 'static {
     /// A slot for each property of the tree.
     type Cache: Default;
 
+    /// Whether a slot may hold nodes. Those are no children, so the node's depth does not count them.
+    const CACHES_NODES: bool = false;
+
     /// Whether this one Rust type stands for many trees, as the interpreter's does.
     const MANY_TREES: bool = false;
 
@@ -61,7 +64,7 @@ struct Summary {
     id_limit: u32,
 }
 
-/// The summary and the hash of a node to be. It visits each field, and so hashes the nodes and ids there.
+/// The summary and the hash of a node to be. It visits each field, and hashes it.
 pub struct Header {
     summary: Summary,
     hasher: FxHasher,
@@ -92,21 +95,42 @@ impl Visitor<'_> for Header {
         own.size = own.size.saturating_add(child.size);
         own.depth = own.depth.max(child.depth + 1);
         own.id_limit = own.id_limit.max(child.id_limit);
-        self.hash(node);
     }
 
     #[inline]
     fn id<I: Id>(&mut self, id: I) {
         self.summary.id_limit = self.summary.id_limit.max(id.number().saturating_add(1));
-        self.hash(&id);
     }
 
     #[inline]
     fn ids<I: Id>(&mut self, ids: &IdSet<I>) {
         if let Some(last) = ids.last() {
             self.id(last);
-            self.hash(&ids.signature());
         }
+    }
+}
+
+/// Visits a field for a header, and hashes just the nodes and ids in it. Their order counts, so this is not
+/// for a field that holds a set or a map.
+pub struct Hashing<'h>(pub &'h mut Header);
+
+impl Visitor<'_> for Hashing<'_> {
+    #[inline]
+    fn node<T: Tree>(&mut self, node: &T) {
+        self.0.node(node);
+        self.0.hash(node);
+    }
+
+    #[inline]
+    fn id<I: Id>(&mut self, id: I) {
+        self.0.id(id);
+        self.0.hash(&id);
+    }
+
+    #[inline]
+    fn ids<I: Id>(&mut self, ids: &IdSet<I>) {
+        self.0.ids(ids);
+        self.0.hash(&ids.signature());
     }
 }
 
@@ -121,7 +145,7 @@ struct Cell<K: Kind> {
 
 impl<K: Kind> Drop for Cell<K> {
     fn drop(&mut self) {
-        let deep = self.summary.depth > SHALLOW;
+        let deep = K::CACHES_NODES || self.summary.depth > SHALLOW;
         // SAFETY: the cell is being dropped, and nothing else drops or later reads these two fields.
         let mut release = || unsafe {
             ManuallyDrop::drop(&mut self.cache);

@@ -57,11 +57,14 @@ impl Default for Optimizer {
     }
 }
 
+/// An executor that has no [`Budget`] of its own gets one that is large enough for any query within the limits.
 impl From<Executor> for Optimizer {
     fn from(executor: Executor) -> Self {
         // Prepared now, so that the first plan does not pay for it.
         let _ = executor.batches();
-        Self { executor: executor.with_budget(Budget::default().firings(ALLOWANCE).growth(ALLOWANCE)) }
+        Self {
+            executor: executor.or_budget(Budget::default().with_firings(ALLOWANCE).with_growth(ALLOWANCE)),
+        }
     }
 }
 

@@ -67,11 +67,18 @@ fn interpreted_with_compiled_externs_and_imports() {
     assert_examples_pass(&compiled(), "importer.rules");
 }
 
+#[test]
+fn a_chain_of_cached_nodes_is_dropped_without_overflow() {
+    let first = Expr::Num(0);
+    let last = (0..100_000).fold(&first, |node, _| every_feature::successor(node).unwrap());
+    assert_eq!(*last, Expr::Num(100_000));
+}
+
 fn stop(rules: &str, term: &str) -> String {
     let text = format!("tree T {{ Num(n: Int), Wrap(inner: T) }}\n{rules}");
     let pack = Loader::new().load_text("t.rules", &text).unwrap_or_else(|error| panic!("{error}"));
     pack.executor()
-        .with_budget(Budget::default().firings(10_000))
+        .with_budget(Budget::default().with_firings(10_000))
         .run(&pack.term(term).unwrap())
         .stop
         .to_string()

@@ -124,7 +124,9 @@ fn a_finished_subtree_is_not_walked_again() {
 #[test]
 fn a_rule_written_in_rust_stands_beside_compiled_ones() {
     let bind = Rule::new("bind", |e: &Expr| (*e == x()).then(|| num(40)));
-    let executor = Executor::from(rules::simplify()).extend_batch("simplify", &[bind]);
+    let executor = Executor::from(rules::simplify()).extend_batch("simplify", &[bind]).unwrap();
+    let misspelt = executor.clone().extend_batch("simplfy", &[]).unwrap_err();
+    assert_eq!(misspelt.to_string(), "there is no batch `simplfy`, only `simplify`");
     let run = executor.run(&Expr::Add(x(), ones(2)));
     assert_eq!((&run.tree, firings(&run)), (&num(42), vec![("fold_add", 2), ("bind", 1)]));
 }
@@ -147,7 +149,7 @@ fn a_cycle_is_reported_with_its_rules_alone() {
 #[test]
 fn the_budget_for_firings_stops_a_run_with_a_derived_tree() {
     let executor = Executor::from(Batch::fixpoint("b", [rules::count_up()]));
-    let run = executor.with_budget(Budget::default().firings(20)).run(&num(0));
+    let run = executor.with_budget(Budget::default().with_firings(20)).run(&num(0));
     assert_eq!(run.stop.to_string(), "rules reached the limit of 120 firings; still firing: `count_up`");
     assert_eq!(run.tree, num(120));
 }

@@ -9,7 +9,7 @@ use crate::declarations::field_value;
 use crate::foreign::origin_slot;
 use crate::names::{ident, preamble, visibility};
 
-impl Generator<'_> {
+impl<'p> Generator<'p> {
     pub(crate) fn tree(self, id: TypeId, name: &Ident) -> TokenStream {
         let definition = &self.program[id];
         let header = &definition.header;
@@ -26,7 +26,9 @@ impl Generator<'_> {
             numbers.push(quote!(#path { .. } => #number));
             builds.push(quote!(#path { #fields } => Self::#hidden(#(#values),*)));
         }
-        let (mut slots, fill) = self.cache(id);
+        let properties = self.properties(id);
+        let (mut slots, fill) = self.cache(&properties);
+        let caches_nodes = properties.iter().any(|property| property.kind == FunctionKind::Property);
         let (origin_slot, origin) = definition.foreign.is_some().then(origin_slot).unzip();
         slots.extend(origin_slot);
         // A tag of its own is quicker to read than one that hides in a field.
@@ -70,6 +72,7 @@ impl Generator<'_> {
 
             impl rt::Kind for #kind {
                 type Cache = #cache;
+                const CACHES_NODES: bool = #caches_nodes;
 
                 #[inline]
                 fn number(&self) -> u32 { match self { #(#numbers),* } }
@@ -91,15 +94,17 @@ impl Generator<'_> {
         let takes = declared.fields.iter().enumerate().map(|(at, field)| {
             let value = field_value(at);
             let visit = self.visit(&field.ty, &quote!((&#value)));
-            let hash = (!self.is_told_apart(&field.ty)).then(|| quote!(visitor.hash(&#value);));
-            quote!(#visit #hash)
+            if self.is_told_apart(&field.ty) {
+                quote!(let visitor = &mut rt::Hashing(&mut header); #visit)
+            } else {
+                quote!(header.hash(&#value); let visitor = &mut header; #visit)
+            }
         });
         quote! {
             #[doc(hidden)]
             #[inline(never)]
             pub fn #name(#params) -> Self {
                 let mut header = rt::Header::new(#number);
-                let visitor = &mut header;
                 #(#takes)*
                 Self(rt::Node::new(header, #path { #fields })).___fill(#number)
             }
@@ -109,40 +114,50 @@ impl Generator<'_> {
     /// Whether the nodes and ids in a value are enough of it for a hash. A record with an id rarely has a twin
     /// that differs only in its labels.
     fn is_told_apart(self, ty: &Type) -> bool {
-        let is_id = |ty: &Type| self.program.shape(ty) == Some(Shape::Id);
         match (ty, self.program.shape(ty)) {
             (Type::List(element), _) => self.is_told_apart(element),
             (Type::Named(id), Some(Shape::Record)) => {
-                self.program[*id].variants[0].fields.iter().any(|field| is_id(&field.ty))
+                let types = || self.program[*id].variants[0].fields.iter().map(|field| &field.ty);
+                types().any(|ty| self.program.shape(ty) == Some(Shape::Id))
+                    && types().all(|ty| self.is_node_or_ids(ty) || !self.is_walked(ty))
             }
-            (_, shape) => shape == Some(Shape::Tree) || is_id(ty) || self.program.is_id_set(ty),
+            _ => self.is_node_or_ids(ty),
         }
     }
 
-    /// A slot for each of the pack's properties of a tree, and the statements that fill the eager ones.
-    fn cache(self, id: TypeId) -> (Vec<TokenStream>, TokenStream) {
-        let is_own = |property: &Function| {
-            property.header.pack == self.program[id].header.pack
-                && matches!(property.params(), [node] if node.ty == Type::Named(id))
-        };
+    fn is_node_or_ids(self, ty: &Type) -> bool {
+        matches!(self.program.shape(ty), Some(Shape::Tree | Shape::Id)) || self.program.is_id_set(ty)
+    }
+
+    /// The pack's own properties of a tree.
+    fn properties(self, id: TypeId) -> Vec<&'p Function> {
+        let functions = FunctionId::all(self.program).map(|(_, function)| function);
+        let own = functions.filter(|function| {
+            matches!(function.kind, FunctionKind::Property | FunctionKind::EagerProperty)
+                && function.header.pack == self.program[id].header.pack
+                && matches!(function.params(), [node] if node.ty == Type::Named(id))
+        });
+        own.collect()
+    }
+
+    /// A slot for each property, and the statements that fill the eager ones.
+    fn cache(self, properties: &[&Function]) -> (Vec<TokenStream>, TokenStream) {
         let (mut slots, mut fill) = (Vec::new(), TokenStream::new());
-        for (_, property) in FunctionId::all(self.program).filter(|(_, property)| is_own(property)) {
+        for property in properties {
             let (slot, ty) = (ident(&property.header.name), self.ty(&property.result));
-            match property.kind {
-                FunctionKind::Property => slots.push(quote!(#slot: rt::OnceLock<#ty>)),
-                FunctionKind::EagerProperty => {
-                    let compute = format_ident!("__compute_{}", property.header.name);
-                    slots.push(quote!(#slot: #ty));
-                    // The test always passes. It tells the optimizer which variant the property is given.
-                    fill.extend(quote! {
-                        if rt::Kind::number(self.kind()) == number {
-                            let value = #compute(&self);
-                            if let Some(cache) = self.0.cache_mut() { cache.#slot = value; }
-                        }
-                    });
-                }
-                _ => {}
+            if property.kind == FunctionKind::Property {
+                slots.push(quote!(#slot: rt::OnceLock<#ty>));
+                continue;
             }
+            let compute = format_ident!("__compute_{}", property.header.name);
+            slots.push(quote!(#slot: #ty));
+            // The test always passes. It tells the optimizer which variant the property is given.
+            fill.extend(quote! {
+                if rt::Kind::number(self.kind()) == number {
+                    let value = #compute(&self);
+                    if let Some(cache) = self.0.cache_mut() { cache.#slot = value; }
+                }
+            });
         }
         (slots, fill)
     }

@@ -9,7 +9,7 @@ use crate::Generator;
 use crate::names::ident;
 
 impl Generator<'_> {
-    fn is_walked(self, ty: &Type) -> bool {
+    pub(crate) fn is_walked(self, ty: &Type) -> bool {
         self.program.holds(ty, |held| matches!(self.program[held].shape, Shape::Tree | Shape::Id))
     }
 

@@ -22,6 +22,18 @@ impl AsRef<str> for Str {
     }
 }
 
+impl PartialEq<str> for Str {
+    fn eq(&self, other: &str) -> bool {
+        **self == *other
+    }
+}
+
+impl PartialEq<&str> for Str {
+    fn eq(&self, other: &&str) -> bool {
+        **self == **other
+    }
+}
+
 impl From<&str> for Str {
     #[inline]
     fn from(text: &str) -> Self {

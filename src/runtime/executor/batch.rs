@@ -1,3 +1,5 @@
+use std::fmt;
+
 use crate::runtime::collections::Str;
 use crate::runtime::rule::Rule;
 use crate::runtime::walk::Order;
@@ -49,3 +51,22 @@ impl Batch {
             && self.rules.iter().map(|rule| rule.info.key).eq(other.rules.iter().map(|rule| rule.info.key))
     }
 }
+
+/// An executor has no batch of the name that it was given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnknownBatch {
+    pub(super) name: Str,
+    pub(super) known: Vec<Str>,
+}
+
+impl fmt::Display for UnknownBatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "there is no batch `{}`", self.name)?;
+        self.known
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, name)| write!(f, ", {}`{name}`", if at == 0 { "only " } else { "" }))
+    }
+}
+
+impl std::error::Error for UnknownBatch {}

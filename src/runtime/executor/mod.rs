@@ -11,7 +11,7 @@ mod trace;
 
 use std::sync::{Arc, OnceLock};
 
-pub use batch::Batch;
+pub use batch::{Batch, UnknownBatch};
 pub use run::{Budget, RuleStats, Run, Stop};
 use schedule::Schedule;
 pub use trace::Step;
@@ -28,7 +28,7 @@ enum Stage<B> {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Options {
-    budget: Budget,
+    budget: Option<Budget>,
     trace: bool,
     stats: bool,
 }
@@ -55,7 +55,7 @@ impl Executor {
         Self::default()
     }
 
-    /// Appends a batch, or all the batches of another executor.
+    /// Appends a batch, or all the batches of another executor, but not its budget or other settings.
     #[must_use]
     pub fn then(mut self, next: impl Into<Executor>) -> Self {
         self.stages_mut().extend(next.into().stages);
@@ -77,9 +77,18 @@ impl Executor {
         self
     }
 
-    /// Appends `rules` to the batch of this name, wherever it runs. [`Executor::batches`] has the names.
-    #[must_use]
-    pub fn extend_batch(mut self, name: &str, rules: &[Rule]) -> Self {
+    /// Appends `rules` to the batch of this name, wherever it runs.
+    pub fn extend_batch(self, name: &str, rules: &[Rule]) -> Result<Self, UnknownBatch> {
+        if self.batches().any(|batch| batch.name() == name) {
+            return Ok(self.extend_if_present(name, rules));
+        }
+        Err(UnknownBatch {
+            name: name.into(),
+            known: self.batches().map(|batch| batch.name.clone()).collect(),
+        })
+    }
+
+    pub(crate) fn extend_if_present(mut self, name: &str, rules: &[Rule]) -> Self {
         edit_batches(self.stages_mut(), &mut |batch| {
             if batch.name() == name {
                 batch.rules.extend_from_slice(rules);
@@ -98,7 +107,14 @@ impl Executor {
     /// Sets the limits of a run.
     #[must_use]
     pub fn with_budget(mut self, budget: Budget) -> Self {
-        self.options.budget = budget;
+        self.options.budget = Some(budget);
+        self
+    }
+
+    /// Sets the limits, unless that has been done.
+    #[cfg(feature = "sql")]
+    pub(crate) fn or_budget(mut self, budget: Budget) -> Self {
+        self.options.budget.get_or_insert(budget);
         self
     }
 
@@ -128,7 +144,8 @@ impl Executor {
     }
 
     /// Rewrites a tree, and shows `check` the whole tree before and after each firing. The first firing that it
-    /// refuses ends the run as [`Stop::Failed`], with the tree from before.
+    /// refuses ends the run as [`Stop::Failed`], with the tree from before. The firings that a trace has no
+    /// room for, as [`Run::steps`] says, are not checked.
     pub fn run_checked<T: Tree>(&self, tree: &T, check: impl Fn(&T, &T) -> Result<(), String>) -> Run<T> {
         let mut run = state::run(self.schedule(), Options { trace: true, ..self.options }, tree);
         let mut verdicts = run.steps.iter().map(|step| check(&step.before, &step.after)).enumerate();
@@ -136,6 +153,9 @@ impl Executor {
             run.tree = run.steps[at].before.clone();
             run.stop = Stop::Failed { rule: run.steps[at].rule.name().to_owned(), fault: Fault::new(reason) };
             run.steps.truncate(at + 1);
+            for (firings, name) in run.firings.iter_mut().zip(&self.schedule().counters) {
+                *firings = run.steps[..at].iter().filter(|step| step.rule.info.name == *name).count() as u64;
+            }
         }
         if !self.options.trace {
             run.steps.clear();

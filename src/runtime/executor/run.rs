@@ -27,13 +27,13 @@ impl Budget {
 
     /// Sets the allowance for how often rules fire.
     #[must_use]
-    pub fn firings(self, firings: u64) -> Self {
+    pub fn with_firings(self, firings: u64) -> Self {
         Self { firings, ..self }
     }
 
     /// Sets the allowance for how many nodes the tree gains.
     #[must_use]
-    pub fn growth(self, growth: u64) -> Self {
+    pub fn with_growth(self, growth: u64) -> Self {
         Self { growth, ..self }
     }
 }

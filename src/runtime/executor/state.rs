@@ -33,7 +33,7 @@ pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T)
         stop: Stop::Done,
         halted: false,
         fired: 0,
-        account: Account::new(options.budget, root.size()),
+        account: Account::new(options.budget.unwrap_or_default(), root.size()),
         trial_account: Account::new(Budget::default(), root.size()),
         recent: [0; RECENT],
         firings: Vec::new(),

@@ -60,8 +60,8 @@ fn dotted_name(text: &str) -> Vec<Name> {
     parts.iter().map(|part| name(part)).collect()
 }
 
-fn exprs(terms: impl IntoIterator<Item = Term>) -> Vec<ast::Expr> {
-    terms.into_iter().map(|term| term.0).collect()
+fn exprs(columns: impl IntoIterator<Item = Column>) -> Vec<ast::Expr> {
+    columns.into_iter().map(|column| column.0).collect()
 }
 
 impl DataFrame {
@@ -85,20 +85,20 @@ impl DataFrame {
     }
 
     /// The rows for which `cond` is true.
-    pub fn filter(self, cond: Term) -> DataFrame {
+    pub fn filter(self, cond: Column) -> DataFrame {
         self.then(Step::Filter(cond.0))
     }
 
     /// A select list. It may hold `col("*")`, aggregate functions and generators.
-    pub fn select(self, items: impl IntoIterator<Item = Term>) -> DataFrame {
+    pub fn select(self, items: impl IntoIterator<Item = Column>) -> DataFrame {
         self.selecting(Select { items: exprs(items), ..Select::default() })
     }
 
     /// One row for each group: its keys, and then `aggregates`.
     pub fn aggregate(
         self,
-        keys: impl IntoIterator<Item = Term>,
-        aggregates: impl IntoIterator<Item = Term>,
+        keys: impl IntoIterator<Item = Column>,
+        aggregates: impl IntoIterator<Item = Column>,
     ) -> DataFrame {
         let mut items = exprs(keys);
         let ordinals = (1i32..).zip(&items).map(|(position, _)| lit(position).0);
@@ -113,7 +113,7 @@ impl DataFrame {
     }
 
     /// A join on a condition.
-    pub fn join(self, right: DataFrame, kind: JoinKind, cond: Term) -> DataFrame {
+    pub fn join(self, right: DataFrame, kind: JoinKind, cond: Column) -> DataFrame {
         self.then(Step::Join(kind, right, Constraint::On(cond.0)))
     }
 
@@ -147,8 +147,8 @@ impl DataFrame {
         self.then(Step::SetOperation(SetOperator::Except { all: false }, other))
     }
 
-    /// The rows in order of [`Term::asc`] and [`Term::desc`] keys. An integer counts columns from 1.
-    pub fn sort(self, keys: impl IntoIterator<Item = Order>) -> DataFrame {
+    /// The rows in order of [`Column::asc`] and [`Column::desc`] keys. An integer counts columns from 1.
+    pub fn sort(self, keys: impl IntoIterator<Item = SortOrder>) -> DataFrame {
         self.then(Step::Select(Box::new(Select::everything()), keys.into_iter().map(|key| key.0).collect()))
     }
 
@@ -212,20 +212,20 @@ impl fmt::Debug for DataFrame {
 /// An expression whose names are not yet resolved. `+`, `-`, `*`, `/`, `%` and `!` apply to it.
 #[derive(Clone)]
 #[must_use]
-pub struct Term(ast::Expr);
+pub struct Column(ast::Expr);
 
 /// A key of [`DataFrame::sort`].
 #[derive(Clone)]
-pub struct Order(ast::SortKey);
+pub struct SortOrder(ast::SortKey);
 
-fn term(kind: ExprKind) -> Term {
-    Term(ast::Expr::new(kind, Span::default()))
+fn column(kind: ExprKind) -> Column {
+    Column(ast::Expr::new(kind, Span::default()))
 }
 
 /// A column, such as `id`, `t.id` or `address.city`, or all columns: `*` or `t.*`. Backticks quote a dot.
-pub fn col(name: &str) -> Term {
+pub fn col(name: &str) -> Column {
     let star = |qualifier| ExprKind::Star { qualifier, except: Vec::new() };
-    term(match name.strip_suffix(".*") {
+    column(match name.strip_suffix(".*") {
         Some(table) => star(dotted_name(table)),
         None if name == "*" => star(Vec::new()),
         None => ExprKind::Name(dotted_name(name)),
@@ -233,161 +233,161 @@ pub fn col(name: &str) -> Term {
 }
 
 /// A constant.
-pub fn lit(value: impl Into<Value>) -> Term {
-    term(ExprKind::Literal(value.into()))
+pub fn lit(value: impl Into<Value>) -> Column {
+    column(ExprKind::Literal(value.into()))
 }
 
 /// A call of a function by its name in SQL, such as `upper`, `sum` or `explode`.
-pub fn call(function: &str, args: impl IntoIterator<Item = Term>) -> Term {
-    Term(ast::Expr::call(function, exprs(args), Span::default()))
+pub fn call(function: &str, args: impl IntoIterator<Item = Column>) -> Column {
+    Column(ast::Expr::call(function, exprs(args), Span::default()))
 }
 
-impl Term {
+impl Column {
     /// Any expression in SQL, such as a `CASE`, a window function or a subquery.
-    pub fn parse(text: &str) -> Result<Term, SqlError> {
+    pub fn parse(text: &str) -> Result<Column, SqlError> {
         let (source, oversize) = Source::within_limit("expression", text);
         oversize
             .map_or_else(|| parse::expression(&source.text), Err)
-            .map(Term)
+            .map(Column)
             .map_err(|fault| fault.within(&source))
     }
 
     /// `self AS alias`
-    pub fn alias(self, alias: &str) -> Term {
-        term(ExprKind::Aliased(self.0, vec![name(alias)]))
+    pub fn alias(self, alias: &str) -> Column {
+        column(ExprKind::Aliased(self.0, vec![name(alias)]))
     }
 
-    fn compare(self, op: Comparison, other: Term) -> Term {
-        Term(self.0.binary(Binary::Compare(op), other.0))
+    fn compare(self, op: Comparison, other: Column) -> Column {
+        Column(self.0.binary(Binary::Compare(op), other.0))
     }
 
     /// `self = other`
-    pub fn eq(self, other: Term) -> Term {
+    pub fn eq(self, other: Column) -> Column {
         self.compare(Comparison::Eq, other)
     }
 
     /// `self <> other`
-    pub fn ne(self, other: Term) -> Term {
+    pub fn ne(self, other: Column) -> Column {
         self.compare(Comparison::Ne, other)
     }
 
     /// `self < other`
-    pub fn lt(self, other: Term) -> Term {
+    pub fn lt(self, other: Column) -> Column {
         self.compare(Comparison::Lt, other)
     }
 
     /// `self <= other`
-    pub fn le(self, other: Term) -> Term {
+    pub fn le(self, other: Column) -> Column {
         self.compare(Comparison::Le, other)
     }
 
     /// `self > other`
-    pub fn gt(self, other: Term) -> Term {
+    pub fn gt(self, other: Column) -> Column {
         self.compare(Comparison::Gt, other)
     }
 
     /// `self >= other`
-    pub fn ge(self, other: Term) -> Term {
+    pub fn ge(self, other: Column) -> Column {
         self.compare(Comparison::Ge, other)
     }
 
     /// `self <=> other`
-    pub fn null_safe_eq(self, other: Term) -> Term {
+    pub fn null_safe_eq(self, other: Column) -> Column {
         self.compare(Comparison::NullSafeEq, other)
     }
 
     /// `self AND other`
-    pub fn and(mut self, other: Term) -> Term {
+    pub fn and(mut self, other: Column) -> Column {
         match self.0.kind_mut() {
             Some(ExprKind::And(operands)) => operands.push(other.0),
-            _ => self = term(ExprKind::And(vec![self.0, other.0])),
+            _ => self = column(ExprKind::And(vec![self.0, other.0])),
         }
         self
     }
 
     /// `self OR other`
-    pub fn or(mut self, other: Term) -> Term {
+    pub fn or(mut self, other: Column) -> Column {
         match self.0.kind_mut() {
             Some(ExprKind::Or(operands)) => operands.push(other.0),
-            _ => self = term(ExprKind::Or(vec![self.0, other.0])),
+            _ => self = column(ExprKind::Or(vec![self.0, other.0])),
         }
         self
     }
 
     /// `self IS NULL`
-    pub fn is_null(self) -> Term {
-        Term(self.0.unary(Unary::IsNull))
+    pub fn is_null(self) -> Column {
+        Column(self.0.unary(Unary::IsNull))
     }
 
     /// `self IS NOT NULL`
-    pub fn is_not_null(self) -> Term {
-        Term(self.0.unary(Unary::IsNotNull))
+    pub fn is_not_null(self) -> Column {
+        Column(self.0.unary(Unary::IsNotNull))
     }
 
     /// `self IN (list)`, which is false for an empty list.
-    pub fn is_in(self, list: impl IntoIterator<Item = Term>) -> Term {
+    pub fn is_in(self, list: impl IntoIterator<Item = Column>) -> Column {
         let list = exprs(list);
-        if list.is_empty() { lit(false) } else { term(ExprKind::In(self.0, list)) }
+        if list.is_empty() { lit(false) } else { column(ExprKind::In(self.0, list)) }
     }
 
     /// `self BETWEEN low AND high`
-    pub fn between(self, low: Term, high: Term) -> Term {
-        term(ExprKind::Between { operand: self.0, low: low.0, high: high.0 })
+    pub fn between(self, low: Column, high: Column) -> Column {
+        column(ExprKind::Between { operand: self.0, low: low.0, high: high.0 })
     }
 
     /// `self LIKE pattern`
-    pub fn like(self, pattern: &str) -> Term {
-        term(ExprKind::Like { operand: self.0, pattern: lit(pattern).0, escape: '\\', ignore_case: false })
+    pub fn like(self, pattern: &str) -> Column {
+        column(ExprKind::Like { operand: self.0, pattern: lit(pattern).0, escape: '\\', ignore_case: false })
     }
 
     /// `CAST(self AS data_type)`
-    pub fn cast(self, data_type: DataType) -> Term {
-        term(ExprKind::Cast { operand: self.0, data_type, or_null: false })
+    pub fn cast(self, data_type: DataType) -> Column {
+        column(ExprKind::Cast { operand: self.0, data_type, or_null: false })
     }
 
     /// `self[key]`: an element of an array, a value of a map, or a field of a struct.
-    pub fn get(self, key: Term) -> Term {
-        term(ExprKind::Index(self.0, key.0))
+    pub fn get(self, key: Column) -> Column {
+        column(ExprKind::Index(self.0, key.0))
     }
 
     /// Ascending, with NULLs first.
-    pub fn asc(self) -> Order {
-        Order(ast::SortKey { expr: self.0, descending: false, nulls_first: true })
+    pub fn asc(self) -> SortOrder {
+        SortOrder(ast::SortKey { expr: self.0, descending: false, nulls_first: true })
     }
 
     /// Descending, with NULLs last.
-    pub fn desc(self) -> Order {
-        Order(ast::SortKey { expr: self.0, descending: true, nulls_first: false })
+    pub fn desc(self) -> SortOrder {
+        SortOrder(ast::SortKey { expr: self.0, descending: true, nulls_first: false })
     }
 }
 
-impl Order {
+impl SortOrder {
     /// The same key, with NULLs first or last.
     #[must_use]
-    pub fn nulls_first(self, nulls_first: bool) -> Order {
-        Order(ast::SortKey { nulls_first, ..self.0 })
+    pub fn nulls_first(self, nulls_first: bool) -> SortOrder {
+        SortOrder(ast::SortKey { nulls_first, ..self.0 })
     }
 }
 
-impl fmt::Debug for Term {
+impl fmt::Debug for Column {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Term").finish_non_exhaustive()
+        f.debug_struct("Column").finish_non_exhaustive()
     }
 }
 
-impl fmt::Debug for Order {
+impl fmt::Debug for SortOrder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Order").field("descending", &self.0.descending).finish_non_exhaustive()
+        f.debug_struct("SortOrder").field("descending", &self.0.descending).finish_non_exhaustive()
     }
 }
 
 macro_rules! arithmetic {
     ($($operator:ident $method:ident $symbol:literal),*) => {$(
-        impl ops::$operator for Term {
-            type Output = Term;
+        impl ops::$operator for Column {
+            type Output = Column;
 
-            fn $method(self, other: Term) -> Term {
-                Term(self.0.binary(Binary::Arithmetic($symbol), other.0))
+            fn $method(self, other: Column) -> Column {
+                Column(self.0.binary(Binary::Arithmetic($symbol), other.0))
             }
         }
     )*};
@@ -395,18 +395,18 @@ macro_rules! arithmetic {
 
 arithmetic!(Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%");
 
-impl ops::Neg for Term {
-    type Output = Term;
+impl ops::Neg for Column {
+    type Output = Column;
 
-    fn neg(self) -> Term {
-        Term(self.0.unary(Unary::Minus))
+    fn neg(self) -> Column {
+        Column(self.0.unary(Unary::Minus))
     }
 }
 
-impl ops::Not for Term {
-    type Output = Term;
+impl ops::Not for Column {
+    type Output = Column;
 
-    fn not(self) -> Term {
-        Term(self.0.unary(Unary::Not))
+    fn not(self) -> Column {
+        Column(self.0.unary(Unary::Not))
     }
 }

@@ -1,7 +1,7 @@
 //! SQL text to plans: their shape, and the names and types of their columns.
 
 use insta::assert_snapshot;
-use treewright::sql::dataframe::{DataFrame, Term, call, col, lit};
+use treewright::sql::dataframe::{Column, DataFrame, call, col, lit};
 use treewright::sql::{Catalog, DataType, JoinKind, Plan, PlanKind, Script, validate};
 
 pub const SCHEMA: &str = "
@@ -226,7 +226,7 @@ fn a_data_frame_gives_the_plan_of_its_sql() {
             t().select([col("a")])
                 .union_all(u().select([col("c")]))
                 .alias("z")
-                .select([Term::parse("z.a + 1 AS n").unwrap()]),
+                .select([Column::parse("z.a + 1 AS n").unwrap()]),
             "SELECT z.a + 1 AS n FROM (SELECT a FROM t UNION ALL SELECT c FROM u) z",
         ),
     ];

@@ -55,5 +55,5 @@ fn breaches() {
         Plan::Limit(-1, a()),
         Plan::Limit(1, Plan::Query([], a())),
     ];
-    assert_snapshot!(plans.map(|plan| validate(&plan).unwrap_err()).join("\n"));
+    assert_snapshot!(plans.map(|plan| validate(&plan).unwrap_err().to_string()).join("\n"));
 }

@@ -167,7 +167,7 @@ pub struct Run<T> {
     /// Whether a set of facts ran out of room, so that some inferences may be missing. The tree is still correct.
     pub inference_cut_short: bool,
     /// Every firing in order, if the executor was asked for a trace. The trace ends early once the depths of
-    /// its firings add up to 2^20.
+    /// its firings add up to 2^18.
     pub steps: Vec<Step<T>>,
     pub(super) schedule: Arc<Schedule>,
     /// By counter, and empty if nothing was counted.

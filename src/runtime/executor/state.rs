@@ -20,7 +20,7 @@ use crate::runtime::{facts, grow, memo};
 const RECENT: usize = 32;
 
 /// Each step of a trace has its own copy of the nodes above the one replaced. Past so many, the trace ends.
-const TRACED_LEVELS: usize = 1 << 20;
+const TRACED_LEVELS: usize = 1 << 18;
 
 pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T) -> Run<T> {
     static RUNS: AtomicU64 = AtomicU64::new(1);

@@ -7,6 +7,7 @@ use crate::sql::{Col, Datum, Plan, PlanKind};
 
 /// How far SQL determines a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Determinacy {
     /// These are the only right rows.
     Exact,

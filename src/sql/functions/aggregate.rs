@@ -20,14 +20,11 @@ const LOGICAL: Types = Fixed(&[Boolean], &Boolean);
 const COLLECT: Types = Custom(|args| unchanged(args, DataType::array(exactly::<1>(args)?[0].clone())));
 
 pub(super) static FUNCTIONS: &[Builtin] = &[
-    aggregate("count", Custom(|args| unchanged(args, BigInt)), |g| count(g.rows.len()))
-        .total()
-        .always_non_null(),
+    aggregate("count", Custom(|args| unchanged(args, BigInt)), |g| count(g.rows.len())).total(),
     aggregate("count_if", Fixed(&[Boolean], &BigInt), |g| {
         count(g.column(0).filter(|cond| cond.is_true()).count())
     })
-    .total()
-    .always_non_null(),
+    .total(),
     aggregate("sum", Custom(sum_types), sum)
         .never_null()
         .raises_if(|args| !first_is(args, DataType::is_floating)),
@@ -61,11 +58,9 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     aggregate("collect_list", COLLECT, |g| Ok(list(g.column(0))))
         .also(&["array_agg"])
         .total()
-        .always_non_null()
         .depends_on_order(),
     aggregate("collect_set", COLLECT, |g| Ok(distinct(g.column(0))))
         .total()
-        .always_non_null()
         .ignores_duplicates()
         .depends_on_order(),
     aggregate("listagg", Optional(1, &[Text, Text], &Text), |g| {
@@ -81,7 +76,6 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         count(distinct(g.column(0)).items()?.len())
     })
     .total()
-    .always_non_null()
     .ignores_duplicates(),
     ranking("row_number", Fixed(&[], &Int), RowNumber),
     ranking("rank", Fixed(&[], &Int), Rank),
@@ -95,7 +89,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
 ];
 
 const fn ranking(name: &'static str, types: Types, function: WindowFunction) -> Builtin {
-    Builtin::new(name, types, Body::Window(function)).total().always_non_null()
+    Builtin::new(name, types, Body::Window(function)).total()
 }
 
 /// Picks one row's value. A second argument of `true` passes over NULLs.

@@ -118,7 +118,6 @@ pub(super) struct Builtin {
     pub gives_null: When,
     /// A scalar function gives NULL, and an aggregate skips the row, if an argument is NULL.
     pub strict: bool,
-    pub always_non_null: bool,
     pub ignores_duplicates: bool,
     pub depends_on_order: bool,
 }
@@ -134,7 +133,6 @@ impl Builtin {
             raises: When::Possibly,
             gives_null: When::Possibly,
             strict: matches!(body, Body::Scalar(_) | Body::NotEvaluated | Body::Aggregate(_)),
-            always_non_null: false,
             ignores_duplicates: false,
             depends_on_order: false,
         }
@@ -173,10 +171,6 @@ impl Builtin {
     /// Is called with NULL arguments too.
     pub const fn sees_nulls(self) -> Self {
         Self { strict: false, ..self }
-    }
-
-    pub const fn always_non_null(self) -> Self {
-        Self { always_non_null: true, ..self.never_null() }
     }
 
     pub const fn ignores_duplicates(self) -> Self {

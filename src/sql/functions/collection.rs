@@ -22,17 +22,16 @@ const TWO_ARRAYS: Types = Custom(|args| two_arrays(args, |array| array));
 const WITH_ELEMENT: Types = Custom(|args| array_and_element(args, DataType::array));
 
 pub(super) static FUNCTIONS: &[Builtin] = &[
-    scalar("array", Custom(array_types), |c| Ok(list(c.all()))).total().sees_nulls().always_non_null(),
+    scalar("array", Custom(array_types), |c| Ok(list(c.all()))).total().sees_nulls(),
     scalar("map", Custom(map_types), |c| build_map(c.all().step_by(2).zip(c.all().skip(1).step_by(2))))
         .sees_nulls()
-        .always_non_null()
+        .never_null()
         .raises_if(keys_can_fail),
     scalar("named_struct", Custom(struct_types), |c| {
         Ok(Datum::Struct(c.all().skip(1).step_by(2).cloned().collect()))
     })
     .total()
-    .sees_nulls()
-    .always_non_null(),
+    .sees_nulls(),
     scalar("[]", Custom(field_of_each_types), field_of_each).written(super::Syntax::Subscript).total(),
     scalar("size", Custom(size_types), size).also(&["cardinality"]).total(),
     scalar("array_size", Custom(|args| expect(args, &[array(args)?], Int)), size).total(),

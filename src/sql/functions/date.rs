@@ -102,7 +102,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
 ];
 
 const fn clock(name: &'static str, result: &'static DataType, body: fn(i64) -> Datum) -> Builtin {
-    Builtin::new(name, Fixed(&[], result), Body::Clock(body)).total().always_non_null()
+    Builtin::new(name, Fixed(&[], result), Body::Clock(body)).total()
 }
 
 fn timestamp_like(given: &DataType) -> DataType {

@@ -15,6 +15,7 @@ pub struct Frame {
 
 /// What the offsets of a frame measure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum FrameUnits {
     /// A number of rows.
     Rows,

@@ -37,8 +37,7 @@ pub enum FunctionKind {
 
 /// How a call is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Syntax {
+pub(crate) enum Syntax {
     /// `name(a, b)`
     Call,
     /// `a name b`
@@ -141,7 +140,7 @@ impl Function {
     }
 
     /// The names of all built-in functions and operators, aliases included.
-    pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+    pub(crate) fn builtin_names() -> impl Iterator<Item = &'static str> {
         catalogue::all().flat_map(catalogue::names)
     }
 
@@ -155,7 +154,7 @@ impl Function {
     }
 
     /// A function of which nothing is known. It takes any arguments, and its result is of unknown type.
-    pub fn undeclared(name: &str) -> Function {
+    pub(crate) fn undeclared(name: &str) -> Function {
         FunctionBuilder::new(name, None).build()
     }
 
@@ -183,7 +182,7 @@ impl Function {
     }
 
     /// How a call is written.
-    pub fn syntax(&self) -> Syntax {
+    pub(crate) fn syntax(&self) -> Syntax {
         self.as_builtin().map_or(Syntax::Call, |builtin| builtin.syntax)
     }
 
@@ -193,7 +192,7 @@ impl Function {
     }
 
     /// The types of a call with these arguments. The error is a message that names the function.
-    pub fn resolve(&self, args: &[Argument]) -> Result<Signature, String> {
+    pub(crate) fn resolve(&self, args: &[Argument]) -> Result<Signature, String> {
         let resolved = match &self.0 {
             Entry::Builtin(builtin) => builtin.types.resolve(args).or_else(|problem| {
                 let unknown = args.iter().any(|arg| *arg.data_type() == DataType::Unknown);
@@ -213,7 +212,7 @@ impl Function {
     }
 
     /// Whether a call with constant arguments can be computed before the query runs.
-    pub fn is_foldable(&self) -> bool {
+    pub(crate) fn is_foldable(&self) -> bool {
         self.either(
             |builtin| matches!(builtin.body, Body::Scalar(_)),
             |user| user.promises.deterministic && user.implementation.is_some(),
@@ -229,17 +228,12 @@ impl Function {
     }
 
     /// Whether the result is NULL only if an argument is, or if an aggregate has no rows.
-    pub fn never_null(&self, args: &[Argument]) -> bool {
+    pub(crate) fn never_null(&self, args: &[Argument]) -> bool {
         self.either(|builtin| !builtin.gives_null.holds(args), |user| user.promises.never_null)
     }
 
-    /// Whether the result is not NULL, whatever the arguments.
-    pub fn always_non_null(&self) -> bool {
-        self.as_builtin().is_some_and(|builtin| builtin.always_non_null)
-    }
-
     /// Whether a call raises for some values of the arguments that are not constants.
-    pub fn can_raise(&self, args: &[Argument]) -> bool {
+    pub(crate) fn can_raise(&self, args: &[Argument]) -> bool {
         args.iter().any(|arg| *arg.data_type() == DataType::Unknown)
             || self.either(|builtin| builtin.raises.holds(args), |user| !user.promises.never_raises)
     }
@@ -262,18 +256,18 @@ impl Function {
     /// What an aggregate with this type of result gives for no rows. Where it is `Unknown`, so is that.
     ///
     /// `None` if that is not known, as for a function that is undeclared or that the evaluator lacks.
-    pub fn value_on_empty(&self, result: &DataType) -> Option<Value> {
+    pub(crate) fn value_on_empty(&self, result: &DataType) -> Option<Value> {
         let datum = self.aggregate(&Group { rows: &[], types: &[], result }).ok()?;
         Some(Value::new(result.clone(), datum))
     }
 
     /// Whether a call over a window depends on a frame, which `rank` and `lag` do not.
-    pub fn takes_frame(&self) -> bool {
+    pub(crate) fn takes_frame(&self) -> bool {
         self.as_window().is_none_or(|function| function == WindowFunction::NthValue)
     }
 
     /// Whether a call needs a window with an `ORDER BY`.
-    pub fn needs_order(&self) -> bool {
+    pub(crate) fn needs_order(&self) -> bool {
         self.as_window().is_some()
     }
 

@@ -22,5 +22,6 @@ mod tests;
 pub(crate) use builtin::{Group, WindowFunction};
 pub(crate) use collection::look_up;
 pub use frame::{Frame, FrameBound, FrameUnits};
-pub use function::{Function, FunctionBuilder, FunctionKind, Syntax};
-pub use signature::Signature;
+pub(crate) use function::Syntax;
+pub use function::{Function, FunctionBuilder, FunctionKind};
+pub(crate) use signature::Signature;

@@ -51,8 +51,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .raises_if(floor_can_raise),
     scalar("isnan", Fixed(&[Double], &Boolean), |c| Ok(c[0].float().is_ok_and(f64::is_nan).into()))
         .total()
-        .sees_nulls()
-        .always_non_null(),
+        .sees_nulls(),
     scalar("nanvl", Custom(nanvl_types), |c| Ok(c[usize::from(c[0].float().is_ok_and(f64::is_nan))].clone()))
         .total()
         .sees_nulls(),

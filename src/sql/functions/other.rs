@@ -39,8 +39,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         Ok(catalog_name(c.type_of(0)).into())
     })
     .total()
-    .sees_nulls()
-    .always_non_null(),
+    .sees_nulls(),
     // Only an operand that must not be copied keeps these two from becoming comparisons.
     scalar("between", Custom(between_types), |c| {
         let at_most = |a: &Datum, b: &Datum| (!a.is_null() && !b.is_null()).then(|| a.compare(b).is_le());
@@ -61,14 +60,8 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     typed("sha1", DIGEST).also(&["sha"]).total(),
     typed("sha2", Fixed(&[Binary, Int], &Text)).never_raises(),
     typed("crc32", Fixed(&[Binary], &BigInt)).total(),
-    typed("hash", Custom(|args| first(args).and_then(|_| unchanged(args, Int))))
-        .total()
-        .sees_nulls()
-        .always_non_null(),
-    typed("xxhash64", Custom(|args| first(args).and_then(|_| unchanged(args, BigInt))))
-        .total()
-        .sees_nulls()
-        .always_non_null(),
+    typed("hash", Custom(|args| first(args).and_then(|_| unchanged(args, Int)))).total().sees_nulls(),
+    typed("xxhash64", Custom(|args| first(args).and_then(|_| unchanged(args, BigInt)))).total().sees_nulls(),
     typed("base64", DIGEST).total(),
     typed("unbase64", Fixed(&[Text], &Binary)).never_null(),
     typed("encode", Fixed(&[Text, Text], &Binary)).never_null(),
@@ -86,12 +79,12 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     typed("parse_url", Optional(2, &[Text, Text, Text], &Text)),
     typed("url_encode", Fixed(&[Text], &Text)).total(),
     typed("url_decode", Fixed(&[Text], &Text)).never_null(),
-    typed("current_user", Fixed(&[], &Text)).total().always_non_null(),
-    typed("current_database", Fixed(&[], &Text)).also(&["current_schema"]).total().always_non_null(),
+    typed("current_user", Fixed(&[], &Text)).total(),
+    typed("current_database", Fixed(&[], &Text)).also(&["current_schema"]).total(),
 ];
 
 const fn random(name: &'static str, types: Types, body: fn(&mut fastrand::Rng) -> Datum) -> Builtin {
-    Builtin::new(name, types, Body::Random(body)).total().always_non_null()
+    Builtin::new(name, types, Body::Random(body)).total()
 }
 
 const fn typed(name: &'static str, types: Types) -> Builtin {

@@ -7,7 +7,7 @@ use crate::sql::{Argument, DataType, Value};
 
 /// The types of one call.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Signature {
+pub(crate) struct Signature {
     /// The type that each argument is cast to.
     pub parameters: Vec<DataType>,
     /// The type of the result.

@@ -30,8 +30,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     aggregate("regr_count", Fixed(&[Double, Double], &DataType::BigInt), |g| {
         super::string::count(g.rows.len())
     })
-    .total()
-    .always_non_null(),
+    .total(),
     not_evaluated("regr_avgx", BINARY),
     not_evaluated("regr_avgy", BINARY),
     not_evaluated("regr_intercept", BINARY),

@@ -122,8 +122,7 @@ fn functions_keep_their_claims() {
             assert!(function.can_raise(&known) || !raises(&outcome), "{origin} raised");
             assert_ne!(outcome, Err(EvalError::ill_typed()), "{origin}");
             let Ok(value) = outcome else { continue };
-            let has_value = function.always_non_null()
-                || (function.never_null(&known) && !args.iter().any(Value::is_null));
+            let has_value = function.never_null(&known) && !args.iter().any(Value::is_null);
             assert!(!(has_value && value.is_null()), "{origin} is NULL");
             assert_well_formed(&value, &origin);
         }

@@ -13,6 +13,18 @@ use crate::sql::{
 };
 use crate::{IdSet, List, Tree};
 
+/// Why a plan is not well formed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InvalidPlan(String);
+
+impl std::fmt::Display for InvalidPlan {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for InvalidPlan {}
+
 /// Checks that a plan is well formed.
 ///
 /// Every column is defined once, and is used only where it is in scope and with the type it was defined
@@ -21,7 +33,7 @@ use crate::{IdSet, List, Tree};
 ///
 /// # Errors
 /// The first breach, with the operator in which it lies.
-pub fn validate(plan: &Plan) -> Result<(), String> {
+pub fn validate(plan: &Plan) -> Result<(), InvalidPlan> {
     let body = match plan.kind() {
         PlanKind::Query { input, .. } => input,
         _ => plan,
@@ -38,11 +50,8 @@ pub fn validate(plan: &Plan) -> Result<(), String> {
             Subject::Column(col) => format!("column {}", labels.column(*col)),
             Subject::Expr(expr) => format!("`{}`", labels.expr(expr)),
         };
-        format!(
-            "{subject} {}, in `{}`",
-            breach.problem,
-            labels.node(breach.operator.as_ref().unwrap_or(plan))
-        )
+        let operator = labels.node(breach.operator.as_ref().unwrap_or(plan));
+        InvalidPlan(format!("{subject} {}, in `{operator}`", breach.problem))
     })
 }
 

@@ -4,7 +4,7 @@ use super::{DataType, Value};
 
 /// An operand or argument as type resolution sees it: its type and, if it is a constant, its value.
 #[derive(Clone, Debug)]
-pub struct Argument(Known);
+pub(crate) struct Argument(Known);
 
 #[derive(Clone, Debug)]
 enum Known {

@@ -56,6 +56,7 @@ pub enum DataType {
 
 /// A field of a struct type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct StructField {
     /// The field's name.
     pub name: String,
@@ -166,7 +167,7 @@ impl DataType {
     }
 
     /// Whether this type, or one inside it, passes the test.
-    pub fn contains(&self, test: impl Fn(&DataType) -> bool) -> bool {
+    pub(crate) fn contains(&self, test: impl Fn(&DataType) -> bool) -> bool {
         fn search(data_type: &DataType, test: &dyn Fn(&DataType) -> bool) -> bool {
             test(data_type) || data_type.parts().any(|part| grow(|| search(part, test)))
         }
@@ -174,7 +175,7 @@ impl DataType {
     }
 
     /// The least and the greatest value of an integer type.
-    pub fn integral_range(&self) -> Option<(i64, i64)> {
+    pub(crate) fn integral_range(&self) -> Option<(i64, i64)> {
         match self {
             Self::TinyInt => Some((i8::MIN.into(), i8::MAX.into())),
             Self::SmallInt => Some((i16::MIN.into(), i16::MAX.into())),

@@ -64,7 +64,7 @@ impl Datum {
     }
 
     /// A value that is `==` to the key of exactly those values that `GROUP BY` puts with this one.
-    pub fn grouping_key(&self) -> Datum {
+    pub(crate) fn grouping_key(&self) -> Datum {
         match self {
             Self::Float(number) if *number == 0.0 => Self::Float(0.0),
             Self::Array(elements) => Self::Array(grow(|| elements.iter().map(Self::grouping_key).collect())),

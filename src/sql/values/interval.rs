@@ -135,7 +135,10 @@ fn parse_unit_list(text: &str) -> Result<(i128, DataType), String> {
 impl Value {
     /// Reads an interval literal: `1-2` with the `units` of `INTERVAL '1-2' YEAR TO MONTH`, or without
     /// `units` a list such as `1 year 2 months`. The error is a message.
-    pub fn parse_interval(text: &str, units: Option<(IntervalUnit, IntervalUnit)>) -> Result<Value, String> {
+    pub(crate) fn parse_interval(
+        text: &str,
+        units: Option<(IntervalUnit, IntervalUnit)>,
+    ) -> Result<Value, String> {
         let (total, data_type) = match units {
             None => parse_unit_list(text)?,
             Some((first, last)) => {

@@ -71,7 +71,7 @@ impl Value {
 
     /// Reads a numeric literal, with its sign and suffix: `12`, `-1.5`, `1e3`, `5L`, `2BD`. The error is a
     /// message.
-    pub fn parse_number(text: &str) -> Result<Value, String> {
+    pub(crate) fn parse_number(text: &str) -> Result<Value, String> {
         let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
         let invalid = || format!("`{text}` is not a number");
         let exact = Exact::parse(number).ok_or_else(invalid)?;
@@ -103,7 +103,7 @@ impl Value {
 
     /// Reads the quoted part of `DATE '..'`, `TIMESTAMP '..'`, `TIMESTAMP_NTZ '..'` or `X'..'`. The error
     /// is a message.
-    pub fn parse_typed(data_type: &DataType, text: &str) -> Result<Value, String> {
+    pub(crate) fn parse_typed(data_type: &DataType, text: &str) -> Result<Value, String> {
         match data_type {
             DataType::Binary => text::from_hex(text)
                 .map(|bytes| Value::new(DataType::Binary, Datum::Binary(bytes.into())))

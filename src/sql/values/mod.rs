@@ -18,8 +18,8 @@ mod literal;
 pub(crate) mod text;
 mod value;
 
-pub use argument::Argument;
-pub use arithmetic::Arithmetic;
+pub(crate) use argument::Argument;
+pub(crate) use arithmetic::Arithmetic;
 pub(crate) use arithmetic::{arithmetic_can_raise, arithmetic_type, checked_integer, negation_can_raise};
 pub(crate) use cast::{OnFailure, cast};
 pub(crate) use cast_rules::{can_cast, can_store, cast_can_give_null, cast_can_raise, cast_is_lossless};

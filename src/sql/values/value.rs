@@ -33,7 +33,7 @@ impl Value {
     }
 
     /// Drops the type.
-    pub fn into_datum(self) -> Datum {
+    pub(crate) fn into_datum(self) -> Datum {
         self.datum
     }
 
@@ -77,14 +77,14 @@ impl Value {
     }
 
     /// Applies an operator to two numbers: both of one type, or any two decimals.
-    pub fn arithmetic(&self, op: Arithmetic, right: &Value) -> Result<Value, EvalError> {
+    pub(crate) fn arithmetic(&self, op: Arithmetic, right: &Value) -> Result<Value, EvalError> {
         let result = arithmetic_type(op, &self.data_type, &right.data_type);
         let datum = arithmetic::apply(op, self, right, &result)?;
         Ok(Self::new(result, datum))
     }
 
     /// The negation of a number or an interval.
-    pub fn negate(&self) -> Result<Value, EvalError> {
+    pub(crate) fn negate(&self) -> Result<Value, EvalError> {
         Ok(Self::new(self.data_type.clone(), arithmetic::negate(self)?))
     }
 }

@@ -2,9 +2,9 @@
 
 use super::contract::{Evidence, Judgement, Pair, Terms};
 use super::data::Database;
-use super::shape::fields;
+use super::shape::{fields, subquery_plan};
 use super::undeclared;
-use crate::sql::rules::repeatable;
+use crate::sql::rules::{outer_columns, repeatable};
 use crate::sql::values::quote_identifier;
 use crate::sql::{
     Catalog, Datum, Determinacy, EvalError, Evaluator, Plan, PlanKind, Rows, Script, Table, Value, validate,
@@ -46,6 +46,13 @@ pub(super) fn clarity(pair: &Pair, database: &Database) -> Clarity {
     let Some((actual, expected)) = rerun().zip(evaluator.run(&pair.before).ok()) else {
         return Clarity::Unrunnable;
     };
+    // Spark runs an uncorrelated subquery first, even if no row asks for it.
+    let raises = |plan: &Plan| {
+        outer_columns(plan).is_empty() && evaluator.run(plan).is_err_and(|error| !error.is_inconclusive())
+    };
+    if nodes(&pair.before).into_iter().filter_map(subquery_plan).any(raises) {
+        return Clarity::Unrunnable;
+    }
     let is_plain = if *repeatable(&pair.before) {
         expected.determinacy() != Determinacy::Ambiguous && expected.admits(&actual) == Some(true)
     } else {

@@ -68,7 +68,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
         let PlanKind::Query { columns, .. } = plan.kind() else {
             return Err(format!("{source}: a rule replaced the `Query` at the root of the plan").into());
         };
-        let evaluator = Evaluator::new(query.catalog()).budget(args.budget);
+        let evaluator = Evaluator::new(query.catalog()).with_budget(args.budget);
         let result = evaluator.run(&plan).map_err(|error| format!("{source}: {error}"))?;
         match args.format {
             Format::Text => write_table(columns, &result, report),

@@ -80,8 +80,8 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
     console.print(problems)?;
     verifiers.into_iter().try_for_each(|verifier| {
         let verifier =
-            verifier.retain(|name| args.rules.is_empty() || args.rules.iter().any(|rule| rule == name));
-        console.print(verify(verifier.cases(args.cases.get()).seed(args.seed), args))
+            verifier.retain_rules(|name| args.rules.is_empty() || args.rules.iter().any(|rule| rule == name));
+        console.print(verify(verifier.with_cases(args.cases.get()).with_seed(args.seed), args))
     })
 }
 
@@ -101,7 +101,7 @@ fn verify(verifier: Verifier<'_, Queries>, args: &Args) -> Report {
     let bar =
         ProgressBar::new(if args.drop_guards { verifier.guards().len() } else { verifier.rules().count() });
     let advance = || bar.advance();
-    let (verifier, mut report) = (verifier.progress(&advance), Report::default());
+    let (verifier, mut report) = (verifier.with_progress(&advance), Report::default());
     if args.drop_guards {
         report_guards(&verifier.run_without_each_guard(), args.format, &mut report);
     } else {

@@ -68,7 +68,7 @@ impl Inputs {
 ///      rule cancel { Sub(a, Sub(a, b)) => b }
 ///      rule regroup { Sub(Sub(a, b), c) => Sub(a, Sub(b, c)) }",
 /// )?;
-/// let findings = Verifier::new(&pack, &Evaluation::new(&pack, evaluate)).cases(200).run();
+/// let findings = Verifier::new(&pack, &Evaluation::new(&pack, evaluate)).with_cases(200).run();
 /// assert_eq!(findings[0].verdict, Verdict::Tested);
 /// assert!(matches!(findings[1].verdict, Verdict::Refuted(_)));
 /// # Ok::<(), treewright::LoadError>(())
@@ -93,7 +93,7 @@ where
     }
 
     /// Gives the values to use for the `extern type` of this name. Without any, no node that holds one is built.
-    pub fn samples<X>(mut self, extern_type: &str, values: impl IntoIterator<Item = X>) -> Self
+    pub fn with_samples<X>(mut self, extern_type: &str, values: impl IntoIterator<Item = X>) -> Self
     where
         X: Clone + Eq + Hash + Debug + Send + Sync + 'static,
     {
@@ -106,7 +106,7 @@ where
     }
 
     /// Says which values make a fact true. Without it, inference laws are unexercised.
-    pub fn truth(self, is_true: fn(&V) -> bool) -> Self {
+    pub fn with_truth(self, is_true: fn(&V) -> bool) -> Self {
         Self { is_true: Some(is_true), ..self }
     }
 

@@ -96,23 +96,23 @@ impl<'a, D: Domain> Verifier<'a, D> {
     }
 
     /// Sets how many firing cases to try for each rule.
-    pub fn cases(self, cases: usize) -> Self {
+    pub fn with_cases(self, cases: usize) -> Self {
         Self { cases, ..self }
     }
 
     /// Sets the seed.
-    pub fn seed(self, seed: u64) -> Self {
+    pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
     /// Keeps only the rules whose name passes `keep`.
-    pub fn retain(mut self, keep: impl Fn(&str) -> bool) -> Self {
+    pub fn retain_rules(mut self, keep: impl Fn(&str) -> bool) -> Self {
         self.targets.retain(|target| keep(&target.header(self.pack).name));
         self
     }
 
     /// Calls `progress` whenever a search ends, on the thread that ran it.
-    pub fn progress(self, progress: &'a (dyn Fn() + Sync)) -> Self {
+    pub fn with_progress(self, progress: &'a (dyn Fn() + Sync)) -> Self {
         Self { progress: Some(progress), ..self }
     }
 

@@ -117,7 +117,7 @@ impl Checker {
 
         let mut row_count = 0;
         for every_operand in [true, false] {
-            let evaluator = Evaluator::new(&catalog).every_operand(every_operand);
+            let evaluator = Evaluator::new(&catalog).with_every_operand(every_operand);
             let Ok(expected) = evaluator.run(&plan) else {
                 // A rewrite may remove an error, so any outcome is right.
                 continue;

@@ -72,7 +72,7 @@ fn operators() {
 
 #[test]
 fn only_conditionals_guard_when_every_operand_is_evaluated() {
-    let raises = |every, query| run_with(|evaluator| evaluator.every_operand(every), query).is_err();
+    let raises = |every, query| run_with(|evaluator| evaluator.with_every_operand(every), query).is_err();
     let conjunction = "SELECT k FROM l WHERE v <> 0 AND 1 / v > 0";
     assert!(!raises(false, conjunction));
     assert!(raises(true, conjunction));
@@ -113,8 +113,10 @@ fn a_result_admits_any_order_among_ties() {
 #[test]
 fn each_random_call_has_its_own_seeded_sequence() {
     let draw = |seed, fixed| {
-        let result =
-            run_with(|evaluator| evaluator.seed(seed).fixed_draws(fixed), "SELECT rand(), rand() FROM r");
+        let result = run_with(
+            |evaluator| evaluator.with_seed(seed).with_fixed_draws(fixed),
+            "SELECT rand(), rand() FROM r",
+        );
         result.unwrap().rows().to_vec()
     };
     let (rows, fixed) = (draw(1, false), draw(1, true));
@@ -137,7 +139,7 @@ fn a_scan_hides_what_its_paths_leave_out() {
 
 #[test]
 fn the_budget_stops_a_large_query() {
-    let error = run_with(|evaluator| evaluator.budget(1000), "SELECT 1 FROM l, l, l, l, l").unwrap_err();
+    let error = run_with(|evaluator| evaluator.with_budget(1000), "SELECT 1 FROM l, l, l, l, l").unwrap_err();
     assert!(error.is_inconclusive());
     assert_eq!(error.to_string(), "[EVALUATION_LIMIT] evaluation passed the limit of 1000 steps");
 }

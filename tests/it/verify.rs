@@ -11,7 +11,9 @@ fn load(name: &str) -> LoadedPack {
 }
 
 fn verify_text(rules: &str, cases: usize) -> Vec<Finding> {
-    Verifier::new(&sql::loader().load_text("test.rules", rules).unwrap(), &Queries::new()).cases(cases).run()
+    Verifier::new(&sql::loader().load_text("test.rules", rules).unwrap(), &Queries::new())
+        .with_cases(cases)
+        .run()
 }
 
 fn reason(finding: &Finding) -> String {
@@ -116,7 +118,7 @@ fn each_clause_of_the_contract_is_checked() {
 
 #[test]
 fn sound_rewrites_raise_no_alarm() {
-    for finding in Verifier::new(&load("sound.rules"), &Queries::new()).cases(150).run() {
+    for finding in Verifier::new(&load("sound.rules"), &Queries::new()).with_cases(150).run() {
         assert_eq!((&finding.verdict, finding.cases), (&Verdict::Tested, 150), "{finding:?}");
     }
 }
@@ -133,8 +135,8 @@ fn a_finding_depends_only_on_its_rule_and_the_seed() {
     let pack = load("wrong.rules");
     let run = |seed, rules: &[&str]| {
         Verifier::new(&pack, &Queries::new())
-            .seed(seed)
-            .retain(|rule| rules.contains(&rule))
+            .with_seed(seed)
+            .retain_rules(|rule| rules.contains(&rule))
             .run()
             .pop()
             .unwrap()
@@ -223,8 +225,8 @@ fn any_tree_is_verified_by_its_evaluation_function() {
             infer symmetric { Less(a, b) => Less(b, a) }
         }";
     let pack = Loader::new().load_text("algebra.rules", rules).unwrap();
-    let domain = Evaluation::new(&pack, evaluate).truth(|value| *value != 0);
-    let findings = Verifier::new(&pack, &domain).cases(200).run();
+    let domain = Evaluation::new(&pack, evaluate).with_truth(|value| *value != 0);
+    let findings = Verifier::new(&pack, &domain).with_cases(200).run();
     let verdicts: Vec<String> = findings.iter().map(|finding| finding.verdict.to_string()).collect();
     assert_eq!(verdicts, ["tested", "refuted", "tested", "refuted"]);
     let Verdict::Refuted(example) = &findings[1].verdict else { unreachable!() };

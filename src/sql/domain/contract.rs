@@ -114,7 +114,7 @@ impl Pair {
         if !matches!(judgement, Judgement::Same) || !self.may_raise {
             return judgement;
         }
-        let evaluator = evaluator.every_operand(true);
+        let evaluator = evaluator.with_every_operand(true);
         if let Err((error, trace)) = evaluator.run_traced(&self.after)
             && evaluator.run(&self.before).is_ok()
             && !(self.terms == Terms::EarlyRewrite
@@ -210,7 +210,7 @@ impl Pair {
             && !nodes(&self.before).into_iter().any(has_other_freedom)
             && evaluator
                 .clone()
-                .fixed_draws(false)
+                .with_fixed_draws(false)
                 .run(&self.before)
                 .is_ok_and(|drawn| drawn.admits(actual).is_none())
     }

@@ -58,8 +58,8 @@ impl Database {
     }
 
     pub(super) fn evaluator(&self) -> Evaluator {
-        thread_local!(static BASE: Evaluator = Evaluator::new(&Catalog::new()).fixed_draws(true));
-        let base = BASE.with(Evaluator::clone).seed(self.seed).budget(self.budget);
+        thread_local!(static BASE: Evaluator = Evaluator::new(&Catalog::new()).with_fixed_draws(true));
+        let base = BASE.with(Evaluator::clone).with_seed(self.seed).with_budget(self.budget);
         self.tables
             .iter()
             .fold(base, |evaluator, (table, rows)| evaluator.with_rows(table, rows.iter().cloned()))

@@ -20,7 +20,7 @@ pub(super) fn counterexample(pair: &Pair, database: &Database, flaw: &Flaw) -> C
         Judgement::Differs { evidence: Evidence::Choice(choice), .. } => (false, choice),
         _ => (false, pair.after.clone()),
     };
-    let evaluator = database.evaluator().every_operand(every_operand);
+    let evaluator = database.evaluator().with_every_operand(every_operand);
     let expected = result(&pair.before, evaluator.run(&pair.before));
     let (rewritten, actual) = match (validate(&pair.after), pair.terms) {
         (Err(_), _) => (pair.after.to_string(), "(cannot run)".to_owned()),

@@ -70,24 +70,24 @@ impl Evaluator {
 
     /// Whether `AND`, `OR`, `IN` and lists of conditions go on once their result is known. By default they
     /// stop. A rewrite must add no error either way.
-    pub fn every_operand(self, every_operand: bool) -> Self {
+    pub fn with_every_operand(self, every_operand: bool) -> Self {
         Self { every_operand, ..self }
     }
 
     /// Seeds `rand()` and its like. Each call in the query text draws from a sequence of its own.
-    pub fn seed(self, seed: u64) -> Self {
+    pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
     /// Whether each call of `rand()` and its like draws once for all rows. The result then does not depend
     /// on the order of the rows, so that two plans can be compared.
-    pub fn fixed_draws(self, fixed_draws: bool) -> Self {
+    pub fn with_fixed_draws(self, fixed_draws: bool) -> Self {
         Self { fixed_draws, ..self }
     }
 
     /// Gives up on a plan after this many steps. Each value in a row that an operator makes is a step, as
     /// is each pair of rows that a join tries.
-    pub fn budget(self, budget: u64) -> Self {
+    pub fn with_budget(self, budget: u64) -> Self {
         Self { budget, ..self }
     }
 

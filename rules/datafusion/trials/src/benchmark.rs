@@ -1,7 +1,9 @@
 //! Rows scanned and CPU time, without the pack and with it. Each time is a median, and runs alternate.
 
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::time::Duration;
 
 use cpu_time::ProcessTime;
 use datafusion::physical_plan::{ExecutionPlan, collect};
@@ -11,7 +13,9 @@ use treewright_datafusion::Optimizer;
 use crate::data::Tables;
 use crate::{Result, queries, rows};
 
-const RUNS: usize = 5;
+/// A query runs at least the first number of times, and on until it has had its time or the last number.
+const RUNS: RangeInclusive<usize> = 3..=21;
+const TIME: Duration = Duration::from_secs(3);
 
 /// One run of a query. Times are in milliseconds, and `total` includes `planning`.
 pub struct Measurement {
@@ -55,17 +59,18 @@ fn scanned(plan: &Arc<dyn ExecutionPlan>) -> usize {
 }
 
 async fn compare(sessions: &[SessionContext; 2], sql: &str) -> Result<[Measurement; 2]> {
-    let mut runs = [Vec::new(), Vec::new()];
-    for _ in 0..RUNS {
+    let (mut runs, start) = ([Vec::new(), Vec::new()], ProcessTime::now());
+    for _ in (1..=*RUNS.end()).take_while(|run| run <= RUNS.start() || start.elapsed() < TIME) {
         for (context, runs) in sessions.iter().zip(&mut runs) {
             runs.push(measure(context, sql).await?);
         }
     }
     let [stock, ours] = runs.map(|mut runs| {
         runs.sort_by(|a, b| a.planning.total_cmp(&b.planning));
-        let planning = runs[RUNS / 2].planning;
+        let middle = runs.len() / 2;
+        let planning = runs[middle].planning;
         runs.sort_by(|a, b| a.total.total_cmp(&b.total));
-        Measurement { planning, ..runs.swap_remove(RUNS / 2) }
+        Measurement { planning, ..runs.swap_remove(middle) }
     });
     if stock.rows == ours.rows { Ok([stock, ours]) } else { Err(format!("the results differ: {sql}").into()) }
 }

@@ -152,6 +152,21 @@ async fn inferred_filters_are_shielded_from_faults_of_datafusion() {
     }
 }
 
+#[tokio::test]
+async fn a_sort_above_a_merge_join_on_one_key_can_be_planned() {
+    let sql = "SELECT r.a FROM (SELECT * FROM t1 WHERE a = 1) l JOIN t1 r ON l.a = r.b ORDER BY 1";
+    let unshielded = Optimizer::inference().without("shield_inferred").unwrap();
+    let mut answers = Vec::new();
+    for optimizer in [None, Some(&Optimizer::inference()), Some(&unshielded)] {
+        let context = session(optimizer).await;
+        context.sql("SET datafusion.execution.target_partitions = 2").await.unwrap();
+        context.sql("SET datafusion.optimizer.prefer_hash_join = false").await.unwrap();
+        answers.push(answer(&context, sql).await.ok());
+    }
+    assert!(answers[0].is_some());
+    assert_eq!(answers[1..], [answers[0].clone(), None]);
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn ballista_runs_the_inferred_filter() {
     crate::cluster::demonstrate().await.unwrap();

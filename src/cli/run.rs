@@ -69,7 +69,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> io::Result<()> {
             return Err(format!("{source}: a rule replaced the `Query` at the root of the plan").into());
         };
         let evaluator = Evaluator::new(query.catalog()).with_budget(args.budget);
-        let result = evaluator.run(&plan).map_err(|error| format!("{source}: {error}"))?;
+        let result = evaluator.run(&plan).map_err(|error| format!("{source}:{}: {error}", query.line()))?;
         match args.format {
             Format::Text => write_table(columns, &result, report),
             Format::Json => {

@@ -89,8 +89,9 @@ fn usable(loaded: Result<LoadedPack, crate::LoadError>, problems: &mut Report) -
     let pack = loaded.map_err(|error| report_errors(&error, problems)).ok()?;
     if pack.tree_of::<Plan>().is_none() {
         problems.error(format_args!(
-            "{pack:?} is not about SQL plans. To verify another tree, give its evaluation function to \
-             `treewright::verify::Evaluation`"
+            "{}: the rules are not about SQL plans. To verify another tree, give its evaluation function to \
+             `treewright::verify::Evaluation`",
+            pack.paths().collect::<Vec<_>>().join(", ")
         ));
         return None;
     }

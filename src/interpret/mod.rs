@@ -113,8 +113,15 @@ impl LoadedPack {
     }
 }
 
+impl LoadedPack {
+    /// The files that it was asked for, without those that they use.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.named.iter().map(|file| &*self.program()[*file].path)
+    }
+}
+
 impl fmt::Debug for LoadedPack {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.0.named.iter().map(|file| &self.program()[*file].path)).finish()
+        f.debug_list().entries(self.paths()).finish()
     }
 }

@@ -148,6 +148,11 @@ impl Query {
         &self.catalog
     }
 
+    /// The line of the script on which it starts, counted from 1.
+    pub fn line(&self) -> usize {
+        self.span.fault("").within(&self.source).line()
+    }
+
     /// The statement as written, without its semicolon.
     pub fn text(&self) -> &str {
         &self.source.text[self.span.range()]

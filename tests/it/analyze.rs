@@ -143,7 +143,7 @@ fn reads_what_show_create_table_prints() {
     let catalog = Catalog::from_sql(
         "CREATE TABLE spark_catalog.sales.orders (
            day DATE,
-           id BIGINT NOT NULL COMMENT 'the key; unique',
+           id BIGINT NOT NULL GENERATED ALWAYS AS IDENTITY (START WITH 1 INCREMENT BY 1) COMMENT 'the key; unique',
            tags MAP<STRING, ARRAY<STRUCT<`a b`: VARCHAR(3) COMMENT 'x'>>> DEFAULT NULL,
            CONSTRAINT pk PRIMARY KEY (id))
          USING parquet OPTIONS ('compression' = 'zstd') PARTITIONED BY (day)

@@ -1,7 +1,7 @@
 //! The whole standard pipeline: what reaches the scans, and the results that must survive it.
 
 use treewright::sql::{Catalog, Datum, Evaluator, Optimizer, Plan, rules};
-use treewright::{Batch, Executor, Rule, Stop};
+use treewright::{Batch, Executor, Rule, Stop, Tree};
 
 const SCHEMA: &str = "
     CREATE TABLE l (k INT, v INT);
@@ -170,6 +170,26 @@ fn passes_over_an_optimized_plan_allocate_nothing() {
         assert_eq!(executor.run(&plan).tree, plan);
         assert_eq!(crate::allocations::during(|| drop(executor.run(&plan))), 0, "{}", batch.name());
     }
+}
+
+#[test]
+fn conditions_do_not_pile_up_down_a_long_chain_of_steps() {
+    let steps: String = (1..=150)
+        .map(|at| format!(", c{at} AS (SELECT k + v AS k, v FROM c{} WHERE k > 0)", at - 1))
+        .collect();
+    let query = format!("WITH c0 AS (SELECT * FROM l){steps} SELECT * FROM c150 WHERE v < 7");
+    let run = Optimizer::new().optimize(&treewright::sql::plan(SCHEMA, &query).unwrap());
+    // Carried all the way, the 150 conditions would have 22,800 nodes.
+    assert!(run.tree.size() < 10_000, "{}", run.tree.size());
+    assert!(run.tree.table_reads().unwrap()[0].filter().unwrap().contains("v < 7"));
+}
+
+#[test]
+fn a_column_declared_not_null_keeps_no_null_test() {
+    let catalog =
+        Catalog::from_sql("CREATE TABLE t (k INT); CREATE TABLE u (v INT NOT NULL, w INT)").unwrap();
+    let query = "SELECT 1 FROM t JOIN u ON k % 3 = u.v % 3 AND k = u.v JOIN u other ON u.w = other.w";
+    assert_eq!(optimized(&catalog, query).table_reads().unwrap()[1].filter(), Some("w IS NOT NULL"));
 }
 
 #[test]

@@ -32,6 +32,6 @@ fn json_has_strings_for_the_types_that_it_lacks() {
 #[test]
 fn an_error_fails_the_command_but_not_the_next_query() {
     let (printed, errors, status) = run(&["--no-optimize", "-c", "SELECT 1 / 0; SELECT 2 AS n"]);
-    assert_eq!(errors, "error: <command>: [DIVIDE_BY_ZERO] division by zero\n");
+    assert_eq!(errors, "error: <command>:1: [DIVIDE_BY_ZERO] division by zero\n");
     assert_eq!((printed.trim_start(), status), ("n\n-\n2\n(1 row)\n", Some(1)));
 }

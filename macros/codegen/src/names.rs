@@ -15,10 +15,11 @@ const KEYWORDS: [&str; 48] = [
     "true", "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
 ];
 
-/// A name as a Rust identifier. The few keywords that cannot be raw get an underscore.
+/// A name as a Rust identifier. The few keywords that cannot be raw get an underscore, and so do the names
+/// that they would then be mistaken for.
 pub(crate) fn ident(name: &str) -> Ident {
-    match name {
-        "self" | "super" | "crate" | "Self" | "_" => format_ident!("{name}_"),
+    match name.trim_end_matches('_') {
+        "self" | "super" | "crate" | "Self" | "" => format_ident!("{name}_"),
         _ if KEYWORDS.contains(&name) => Ident::new_raw(name, Span::call_site()),
         _ => Ident::new(name, Span::call_site()),
     }
@@ -57,7 +58,7 @@ pub fn hash(names: &[&str]) -> u64 {
 /// A doc comment for rustdoc, which would compile the code blocks in it as Rust.
 pub(crate) fn doc(text: &str, fallback: &str) -> TokenStream {
     let (mut lines, mut fenced): (Vec<String>, bool) = (Vec::new(), false);
-    let text = if text.is_empty() { format!("`{fallback}`") } else { text.to_owned() };
+    let text = if text.is_empty() { format!("`{fallback}`") } else { text.replace(changes_direction, "") };
     for line in text.lines() {
         let fence = line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
         fenced ^= fence;
@@ -70,6 +71,11 @@ pub(crate) fn doc(text: &str, fallback: &str) -> TokenStream {
         });
     }
     quote!(#(#[doc = #lines])*)
+}
+
+/// rustc refuses a comment that holds one of these.
+fn changes_direction(character: char) -> bool {
+    matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
 /// What the pack keeps to itself stays within the crate, where Rust code may still use it.

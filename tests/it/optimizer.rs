@@ -174,13 +174,13 @@ fn passes_over_an_optimized_plan_allocate_nothing() {
 
 #[test]
 fn conditions_do_not_pile_up_down_a_long_chain_of_steps() {
-    let steps: String = (1..=150)
+    let steps: String = (1..=250)
         .map(|at| format!(", c{at} AS (SELECT k + v AS k, v FROM c{} WHERE k > 0)", at - 1))
         .collect();
-    let query = format!("WITH c0 AS (SELECT * FROM l){steps} SELECT * FROM c150 WHERE v < 7");
+    let query = format!("WITH c0 AS (SELECT * FROM l){steps} SELECT * FROM c250 WHERE v < 7");
     let run = Optimizer::new().optimize(&treewright::sql::plan(SCHEMA, &query).unwrap());
-    // Carried all the way, the 150 conditions would have 22,800 nodes.
-    assert!(run.tree.size() < 10_000, "{}", run.tree.size());
+    // Carried all the way, the 250 conditions would have 63,000 nodes.
+    assert!(run.tree.size() < 25_000, "{}", run.tree.size());
     assert!(run.tree.table_reads().unwrap()[0].filter().unwrap().contains("v < 7"));
 }
 

@@ -143,7 +143,8 @@ fn own_argument_lists(function: &Function) -> impl Iterator<Item = Vec<DataType>
 }
 
 fn with_unit(function: &Function, mut arguments: Vec<Argument>) -> Vec<Argument> {
-    if let (Syntax::UnitFirst, Some(first)) = (function.syntax(), arguments.first_mut()) {
+    let takes_unit_first = function.syntax() == Syntax::UnitFirst || function.name() == "date_part";
+    if let Some(first) = arguments.first_mut().filter(|_| takes_unit_first) {
         *first = Argument::literal("DAY".into());
     }
     arguments
@@ -182,7 +183,7 @@ mod tests {
         let folds = |name: &&str| Function::builtin(name).is_some_and(|function| function.is_foldable());
         let missing: Vec<&str> =
             Function::builtin_names().filter(folds).filter(|name| named(name).is_none()).collect();
-        // These two take the names of fields, and are built from the type that is wanted.
-        assert_eq!(missing, ["[]", "named_struct"]);
+        // It takes the name of a field, and is built from the type that is wanted.
+        assert_eq!(missing, ["[]"]);
     }
 }

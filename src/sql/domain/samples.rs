@@ -18,6 +18,9 @@ const TEXTS: &[&str] = &[
     "ba",
     "aa",
     "aba",
+    "aabb",
+    "a\n",
+    "Σ",
     "A",
     " a",
     "a ",
@@ -94,11 +97,23 @@ const DAYS: &[(i64, i64, i64)] = &[
     (2001, 3, 31),
     (2005, 1, 1),
     (1900, 2, 28),
+    (2096, 2, 29),
+    // Clocks in `ZONES` skip an hour, and repeat one.
+    (2021, 3, 14),
+    (2021, 11, 7),
     (1970, 1, 1),
     (1969, 12, 31),
     (1, 1, 1),
     (9999, 12, 31),
 ];
+
+pub(super) const ZONES: &[&str] = &["America/Los_Angeles", "America/Los_Angeles", "Asia/Kolkata", "UTC"];
+
+/// In microseconds. Half past one, two and nine lie in the hours that a zone repeats or skips, there and in UTC.
+const TIMES: &[i64] = {
+    const HALF_HOUR: i64 = MICROS_PER_HOUR / 2;
+    &[0, 0, 0, 1, 3 * HALF_HOUR, 5 * HALF_HOUR, 19 * HALF_HOUR, 24 * HALF_HOUR, MICROS_PER_DAY - 1]
+};
 
 /// One of some items, of which there is at least one.
 pub(super) fn pick<T: Clone>(items: &[T], rng: &mut Rng) -> T {
@@ -164,9 +179,9 @@ pub(super) fn sample(data_type: &DataType, rng: &mut Rng) -> Value {
         DataType::String => pick(TEXTS, rng).into(),
         DataType::Binary => Datum::Binary(pick(&["", "a", "b", "ab", "1", "é"], rng).as_bytes().into()),
         DataType::Date => Datum::Int(day(rng)),
-        DataType::Timestamp | DataType::TimestampNtz => Datum::Int(
-            day(rng) * MICROS_PER_DAY + pick(&[0, 0, 1, 12 * MICROS_PER_HOUR, MICROS_PER_DAY - 1], rng),
-        ),
+        DataType::Timestamp | DataType::TimestampNtz => {
+            Datum::Int(day(rng) * MICROS_PER_DAY + pick(TIMES, rng))
+        }
         DataType::YearMonthInterval(_, IntervalUnit::Month) => Datum::Int(pick(&[0, 1, 1, -1, 12], rng)),
         DataType::YearMonthInterval(..) => Datum::Int(12 * rng.i64(-1..3)),
         DataType::DayTimeInterval(..) => Datum::Int(MICROS_PER_DAY * rng.i64(-1..3)),

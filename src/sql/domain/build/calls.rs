@@ -1,6 +1,7 @@
 //! Builds calls of scalar, aggregate and window functions.
 
 use super::Builder;
+use crate::sql::domain::samples::ZONES;
 use crate::sql::domain::signatures::{self, Usage, Usages};
 use crate::sql::{Argument, DataType, Expr, Function, FunctionKind, Syntax};
 use crate::verify::Sketch;
@@ -58,7 +59,7 @@ impl Builder<'_> {
                         && matches!(slot.name(), None | Some("Literal"))
                         && builder.chance(90)
                 {
-                    return builder.once(slot, |builder, _| Some(builder.unit(is_keyword)));
+                    return builder.once(slot, |builder, _| Some(builder.unit(&function, is_keyword)));
                 }
                 let is_constant = match position {
                     0 => usage.takes_constants && parameters.len() == 1,
@@ -79,13 +80,12 @@ impl Builder<'_> {
     }
 
     /// A unit of time or, unless it must be a keyword, a format.
-    fn unit(&mut self, is_keyword: bool) -> Expr {
+    fn unit(&mut self, function: &Function, is_keyword: bool) -> Expr {
         const UNITS: &[&str] = &["year", "quarter", "month", "week", "day", "hour", "minute", "second"];
         let unit = match (self.rng.u8(..8), self.rng.choice(self.clues.texts())) {
             (0..=3, Some(mentioned)) => mentioned,
-            (4, _) if !is_keyword => {
-                self.pick(&["yyyy", "yyyy-MM", "yyyy-MM-dd", "MM", "dd", "HH", "Mon", "UTC"])
-            }
+            _ if function.name().contains("utc") || function.name().contains("zone") => self.pick(ZONES),
+            (4, _) if !is_keyword => self.pick(&["yyyy", "yyyy-MM", "yyyy-MM-dd", "MM", "dd", "HH", "Mon"]),
             _ => self.pick(UNITS),
         };
         Expr::Literal(if is_keyword { unit.to_uppercase().into() } else { unit.into() })

@@ -8,7 +8,7 @@ use datafusion::execution::SessionStateBuilder;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::optimizer::{OptimizerConfig, OptimizerRule};
 use datafusion::prelude::DataFrame;
-use treewright::{CompiledPack, Lifted};
+use treewright::{CompiledPack, Executor, Lifted};
 
 use crate::optimizer::{NAME, placed, unwrap_error};
 use crate::{Optimizer, rules};
@@ -28,11 +28,11 @@ pub struct Firing {
 impl Optimizer {
     /// Every firing, in order, when a query is optimized with these rules installed.
     pub fn trace(&self, query: &DataFrame) -> Result<Vec<Firing>> {
-        let (executor, mut firings) = (self.executor.clone().with_trace(true), Vec::new());
-        for plan in self.inputs(query)? {
+        let mut firings = Vec::new();
+        for (executor, plan) in self.inputs(query)? {
             let lifted = Lifted::<rules::Plan>::new(&plan);
             let lower = |tree| lifted.lower::<rules::Plan>(tree).map_err(unwrap_error);
-            let steps = executor.run(lifted.tree()).steps;
+            let steps = executor.with_trace(true).run(lifted.tree()).steps;
             for step in &steps {
                 let (before, after) = (lower(&step.before)?, lower(&step.after)?);
                 firings.push(Firing { rule: step.rule.name().to_owned(), before, after });
@@ -48,16 +48,17 @@ impl Optimizer {
     pub fn why_not(&self, pack: &'static CompiledPack, rule: &str, query: &DataFrame) -> Result<Vec<String>> {
         let pack = pack.load().map_err(|error| DataFusionError::Plan(error.to_string()))?;
         let mut reports = Vec::new();
-        for plan in self.inputs(query)? {
-            let report = pack.why_not(rule, &self.executor, Lifted::<rules::Plan>::new(&plan).tree());
+        for (executor, plan) in self.inputs(query)? {
+            let report = pack.why_not(rule, &executor, Lifted::<rules::Plan>::new(&plan).tree());
             reports.push(report.ok_or_else(|| plan_datafusion_err!("the pack has no rule `{rule}`"))?);
         }
         reports.dedup();
         Ok(reports)
     }
 
-    /// The plans and subqueries that DataFusion gives these rules while it optimizes a query.
-    fn inputs(&self, query: &DataFrame) -> Result<Vec<LogicalPlan>> {
+    /// The plans and subqueries that DataFusion gives these rules while it optimizes a query, each with the rules
+    /// that run on it.
+    fn inputs(&self, query: &DataFrame) -> Result<Vec<(Executor, LogicalPlan)>> {
         let recorder = Arc::new(Recorder { optimizer: self.clone(), seen: Mutex::default() });
         let (state, plan) = query.clone().into_parts();
         let rules = placed(recorder.clone(), state.optimizers());
@@ -69,7 +70,7 @@ impl Optimizer {
 #[derive(Debug)]
 struct Recorder {
     optimizer: Optimizer,
-    seen: Mutex<Vec<LogicalPlan>>,
+    seen: Mutex<Vec<(Executor, LogicalPlan)>>,
 }
 
 impl OptimizerRule for Recorder {
@@ -79,6 +80,10 @@ impl OptimizerRule for Recorder {
 
     fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
-        self.optimizer.rewrite_all(plan, &mut |plan| seen.push(plan.clone()))
+        let optimizer = self.optimizer.suited_to(&plan)?;
+        let rewritten = optimizer
+            .rewrite_all(plan.clone(), &mut |plan| seen.push((optimizer.executor.clone(), plan.clone())));
+        // Rules that fail or go round in a cycle are the ones that most need explaining.
+        Ok(rewritten.unwrap_or(Transformed::no(plan)))
     }
 }

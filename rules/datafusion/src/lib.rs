@@ -22,6 +22,7 @@
 
 mod binding;
 mod explain;
+mod hazards;
 mod optimizer;
 mod primitives;
 

@@ -1,5 +1,6 @@
 //! The pack as one of DataFusion's optimizer rules.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
@@ -7,8 +8,9 @@ use datafusion::common::{DataFusionError, Result, plan_err};
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::optimizer::{OptimizerConfig, OptimizerRule};
 use datafusion::prelude::SessionContext;
-use treewright::{Executor, Lifted, LowerError, Stop};
+use treewright::{Batch, Executor, Lifted, LowerError, Rule, Stop};
 
+use crate::hazards::has_hazard;
 use crate::rules;
 
 pub(crate) type SharedRule = Arc<dyn OptimizerRule + Send + Sync>;
@@ -66,6 +68,19 @@ impl Optimizer {
         }
     }
 
+    /// These rules, but none of the pack's own if DataFusion would go wrong on the filters that they add.
+    pub(crate) fn suited_to(&self, plan: &LogicalPlan) -> Result<Cow<'_, Self>> {
+        if !has_hazard(plan)? {
+            return Ok(Cow::Borrowed(self));
+        }
+        let own = [rules::infer_filters(), rules::filter_null_keys()];
+        let is_own = |rule: &Rule| {
+            let mut known = own.iter().flat_map(Batch::rules);
+            known.any(|known| (known.name(), known.location()) == (rule.name(), rule.location()))
+        };
+        Ok(Cow::Owned(Self { executor: self.executor.clone().retain_rules(|rule| !is_own(rule)) }))
+    }
+
     /// The plan after these rules, if any fired. Subqueries within expressions are left as they are.
     fn rewritten(&self, plan: &LogicalPlan) -> Result<Option<LogicalPlan>> {
         let lifted = Lifted::<rules::Plan>::new(plan);
@@ -103,7 +118,7 @@ impl OptimizerRule for Optimizer {
     }
 
     fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
-        self.rewrite_all(plan, &mut |_| ())
+        self.suited_to(&plan)?.rewrite_all(plan, &mut |_| ())
     }
 }
 

@@ -122,3 +122,10 @@ async fn rules_that_do_not_settle_fail_the_query_by_name() {
     let error = context.sql("SELECT * FROM t0 WHERE a < b").await.unwrap().into_optimized_plan().unwrap_err();
     assert!(error.to_string().contains("rules go round in a cycle: `go_round`"), "{error}");
 }
+
+#[tokio::test]
+async fn a_cycle_can_be_traced() {
+    let query = session(None).await.sql("SELECT 1 FROM t0 WHERE a < b").await.unwrap();
+    let firings = Optimizer::new().with(rules::endless()).trace(&query).unwrap();
+    assert!(firings.len() > 2 && firings.iter().all(|firing| firing.rule == "go_round"));
+}

@@ -153,6 +153,22 @@ async fn inferred_filters_are_shielded_from_faults_of_datafusion() {
 }
 
 #[tokio::test]
+async fn plans_that_no_shield_would_save_are_left_alone() {
+    let (stock, ours) = (session(None).await, session(Some(&Optimizer::inference())).await);
+    let counted = "SELECT x, count(*) OVER (PARTITION BY CAST(x AS BOOLEAN)) n FROM (SELECT a x FROM t1)";
+    for sql in [
+        "DELETE FROM t0 WHERE a + 1 = 3 AND a = 5".to_owned(),
+        "UPDATE t0 SET i = 0 WHERE a = b AND a = 1 AND b = 2".to_owned(),
+        format!("SELECT n FROM (SELECT * FROM t1 WHERE a < 2) l JOIN ({counted}) r ON l.a = r.x"),
+        "SELECT count(*) FROM t1 l JOIN (SELECT a FROM t1 WHERE a = 1) r ON l.a = r.a AND l.a = with_metadata(1, 'k', 'v')"
+            .to_owned(),
+    ] {
+        assert_eq!(answer(&ours, &sql).await.unwrap(), answer(&stock, &sql).await.unwrap(), "{sql}");
+        assert!(Optimizer::inference().trace(&stock.sql(&sql).await.unwrap()).unwrap().is_empty(), "{sql}");
+    }
+}
+
+#[tokio::test]
 async fn a_sort_above_a_merge_join_on_one_key_can_be_planned() {
     let sql = "SELECT r.a FROM (SELECT * FROM t1 WHERE a = 1) l JOIN t1 r ON l.a = r.b ORDER BY 1";
     let unshielded = Optimizer::inference().without("shield_inferred").unwrap();

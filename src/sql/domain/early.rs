@@ -61,6 +61,11 @@ impl<'a> Allowance<'a> {
     pub fn covers(&self, trace: &[Expr]) -> bool {
         let mut movable = Vec::new();
         collect_movable(self.before, false, &mut movable);
+        // While a subquery stays under its guard, it is a query of its own, whose parts may run early within it.
+        let guarded = guarded_subqueries(self.before);
+        if guarded_subqueries(self.after).len() >= guarded.len() {
+            guarded.into_iter().for_each(|plan| collect_movable(plan, false, &mut movable));
+        }
         trace.iter().any(|raised| movable.iter().any(|own| self.same(own, raised, ALIAS_DEPTH)))
     }
 
@@ -138,6 +143,17 @@ fn conjuncts(conds: &[Expr]) -> Vec<&Expr> {
     parts.flatten().collect()
 }
 
+/// The plans of the subqueries that a `CASE` or `COALESCE` may skip, each once for every such guard.
+fn guarded_subqueries(plan: &Plan) -> Vec<&Plan> {
+    let guards = nodes::<Expr>(plan).into_iter().filter(|expr| is_guard(expr));
+    let guarded = guards.flat_map(|guard| guard.children::<Expr>().into_iter().skip(1));
+    guarded.flat_map(nodes::<Expr>).filter_map(subquery_plan).collect()
+}
+
+fn is_guard(expr: &Expr) -> bool {
+    matches!(expr.kind(), ExprKind::Case { .. } | ExprKind::Coalesce { .. })
+}
+
 fn collect_movable<'p>(plan: &'p Plan, in_subquery: bool, movable: &mut Vec<&'p Expr>) {
     for cond in conjuncts(conditions(plan)) {
         movable.push(cond);
@@ -156,7 +172,7 @@ fn collect_movable<'p>(plan: &'p Plan, in_subquery: bool, movable: &mut Vec<&'p 
             movable.extend(parts.iter().chain([&expr]));
             collect_movable(inner, true, movable);
         }
-        if matches!(expr.kind(), ExprKind::Case { .. } | ExprKind::Coalesce { .. }) {
+        if is_guard(expr) {
             parts.truncate(1);
         }
         unguarded.extend(parts);

@@ -193,6 +193,18 @@ fn a_column_declared_not_null_keeps_no_null_test() {
 }
 
 #[test]
+fn a_correlated_aggregate_keeps_the_order_that_it_reads_in() {
+    let script = "CREATE TABLE l (k INT); INSERT INTO l VALUES (0);
+                  CREATE TABLE r (k INT, w INT); INSERT INTO r VALUES (0, 1), (0, 2);";
+    for correlation in ["r.k = l.k", "r.k >= l.k"] {
+        let query = format!(
+            "SELECT (SELECT first(w) FROM (SELECT w FROM r WHERE {correlation} ORDER BY w DESC)) FROM l"
+        );
+        assert_eq!(rows(script, &query), [[Datum::Int(2)]], "{query}");
+    }
+}
+
+#[test]
 fn facts_are_not_copied_up_thousands_of_joins() {
     let cut_short = |joins: usize| {
         let joins: String = (1..=joins).map(|at| format!(" JOIN l l{at} ON l{at}.k = l0.k")).collect();

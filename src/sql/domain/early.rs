@@ -143,11 +143,17 @@ fn conjuncts(conds: &[Expr]) -> Vec<&Expr> {
     parts.flatten().collect()
 }
 
-/// The plans of the subqueries that a `CASE` or `COALESCE` may skip, each once for every such guard.
+/// The plans of the subqueries that a `CASE` or `COALESCE` may skip, each once for every such guard. Those
+/// within them have no guard of their own there.
 fn guarded_subqueries(plan: &Plan) -> Vec<&Plan> {
     let guards = nodes::<Expr>(plan).into_iter().filter(|expr| is_guard(expr));
-    let guarded = guards.flat_map(|guard| guard.children::<Expr>().into_iter().skip(1));
-    guarded.flat_map(nodes::<Expr>).filter_map(subquery_plan).collect()
+    let mut guarded: Vec<&Expr> = guards.flat_map(|guard| guard.children().into_iter().skip(1)).collect();
+    let mut plans = Vec::new();
+    while let Some(expr) = guarded.pop() {
+        plans.extend(subquery_plan(expr));
+        guarded.extend(expr.children::<Expr>());
+    }
+    plans
 }
 
 fn is_guard(expr: &Expr) -> bool {

@@ -205,6 +205,14 @@ fn a_correlated_aggregate_keeps_the_order_that_it_reads_in() {
 }
 
 #[test]
+fn no_join_is_put_above_rows_that_are_sorted_within_a_with() {
+    let sorted = "WITH c AS (SELECT * FROM r WHERE rand() < 2) SELECT a.* FROM c a, c b ORDER BY a.w";
+    let query = format!("SELECT w, (SELECT count(*) FROM l WHERE l.k = q.k) FROM ({sorted}) q");
+    let plan = optimized(&Catalog::from_sql(SCHEMA).unwrap(), &query).to_string();
+    assert!(plan.contains("Sort") && !plan.contains("LeftOuter"), "{plan}");
+}
+
+#[test]
 fn facts_are_not_copied_up_thousands_of_joins() {
     let cut_short = |joins: usize| {
         let joins: String = (1..=joins).map(|at| format!(" JOIN l l{at} ON l{at}.k = l0.k")).collect();

@@ -52,10 +52,12 @@ pub use interpret::Term;
 #[cfg(feature = "interpret")]
 pub use pack::{CompiledPack, Host, Joining, Labels, LoadError, LoadedPack, Loader, Notation, Reading};
 pub use runtime::collections::{Id, IdSet, List, Map, Set, Str};
-pub use runtime::executor::{Batch, Budget, Executor, RuleStats, Run, Step, Stop, UnknownBatch};
+pub use runtime::executor::{Batch, Budget, Executor, LintReport, RuleStats, Run, Step, Stop, UnknownBatch};
 pub use runtime::facts::Facts;
 pub use runtime::fault::Fault;
 pub use runtime::foreign::{ExternTree, Lifted, LowerError, Traverse};
+pub use runtime::numbers::Float;
+pub use runtime::param::Param;
 pub use runtime::rule::Rule;
 pub use runtime::stack::grow;
 pub use runtime::tree::Tree;

@@ -1,29 +1,38 @@
 //! What generated code calls. None of it is public interface.
 
 pub use std::borrow::Cow;
+pub use std::cmp::Ordering;
 pub use std::string::String;
 pub use std::sync::OnceLock;
 
 pub use smallvec::SmallVec;
 pub use treewright_macros::{located, rules};
 
+pub use crate::runtime::carried::{inherited, lend};
 pub use crate::runtime::collections::{Builder, Id, IdSet, IdSetBuilder, List, Map, Set, Str, element};
 pub use crate::runtime::context::{Context, Scope};
 pub use crate::runtime::executor::{Batch, Executor};
 pub use crate::runtime::facts::{Derived, Facts, Premises, Theory, candidates};
-pub use crate::runtime::fault::{Fault, arithmetic, descend};
+pub use crate::runtime::fault::{Fault, descend, fail, unlowered};
 pub use crate::runtime::foreign::{
-    Addresses, Built, ExternTree, Lifter, LowerError, Lowered, Mirror, Origin, Pointer, adopt, edited,
-    lower_beside, lower_each, narrow, unbuildable,
+    Addresses, Built, ExternTree, Lifter, LowerError, Lowered, Mirror, Mirrors, Origin, Pointer, Traverse,
+    adopt, edited,
+    fields::{Borrowing, FromFloat, IsBorrowed, IsOwned, Text, narrow, present},
+    lower_beside, lower_each, same_number, unbuildable,
 };
-pub use crate::runtime::memo::memoized;
+pub use crate::runtime::memo::{memoized, with_table};
 pub use crate::runtime::node::{Hashing, Header, Kind, Node, kind_of};
 pub use crate::runtime::notation::{ByDisplay, Notate, Shown, TermWriter, WithoutDisplay};
-pub use crate::runtime::rule::{Rule, RuleInfo, firing};
+pub use crate::runtime::numbers::{
+    Float, arithmetic, shift_left, shift_right, unsigned_div, unsigned_less, unsigned_rem, unsigned_shr,
+};
+pub use crate::runtime::order::{Sortable, order_floats, order_opaque, order_sequences, order_sets, sorted};
+pub use crate::runtime::param::{Param, param, unset};
+pub use crate::runtime::rule::{Rule, RuleInfo, RuleKind, firing};
 pub use crate::runtime::stack::grow;
 pub use crate::runtime::tree::Tree;
 pub use crate::runtime::walk::{
-    Collect, Mapper, Transform, Visitor, Walk, children, map_children, map_fields,
+    Collect, Count, Mapper, Transform, Visitor, Walk, children, locate, map_children, map_fields,
 };
 pub use crate::runtime::work::{
     Length, bounded, budget, built, fits, grown, hold, recurse, scanned, turn, turns,
@@ -33,7 +42,8 @@ pub use crate::runtime::work::{
 pub use crate::authoring::testing::assert_examples;
 #[cfg(feature = "interpret")]
 pub use crate::interpret::reflect::{
-    AsHost, AsId, AsNode, AsVariant, Build, CompiledFunction, CompiledTree, CompiledType, Fields, Reflect,
+    AsHost, AsId, AsNode, AsVariant, Build, CompiledFunction, CompiledParam, CompiledTree, CompiledType,
+    Fields, Reflect,
 };
 #[cfg(feature = "interpret")]
 pub use crate::pack::Reflection;
@@ -107,6 +117,9 @@ pub trait Passes<To, How> {
     fn pass(self) -> To;
 }
 
+/// A `Float` passes as an `f64`.
+pub enum Converted {}
+
 /// A value passes as its own type.
 pub enum AsItIs {}
 
@@ -134,6 +147,13 @@ impl<T: Clone> Passes<T, Cloned> for &T {
     #[inline(always)]
     fn pass(self) -> T {
         self.clone()
+    }
+}
+
+impl Passes<f64, Converted> for Float {
+    #[inline(always)]
+    fn pass(self) -> f64 {
+        self.0
     }
 }
 

@@ -31,6 +31,8 @@ pub enum Notation {
     Function(&'static str),
     /// As an operator. The types of all operands choose the row.
     Operator(&'static str),
+    /// Not at all. The checker puts it in for another construct.
+    Hidden(&'static str),
 }
 
 /// A type in a signature. Each of the variables `T` and `U` is one type throughout a row.
@@ -40,13 +42,15 @@ pub enum Slot {
     Bool,
     /// `Int`
     Int,
+    /// `Float`
+    Float,
     /// `Str`
     Str,
     /// Any type.
     T,
     /// Any type.
     U,
-    /// `T`, which is `Int`, `Str` or an id.
+    /// `T`, which is `Int`, `Float`, `Str` or an id.
     Ordered,
     /// `T`, which is a tree.
     Node,
@@ -157,6 +161,30 @@ builtins! {
     /// What that division leaves, with the sign of `a`.
     Remainder = Operator "%" (a: Int, b: Int) -> Int, Fails, Free;
 
+    /// The bits that both have.
+    BitAnd = Operator "&" (a: Int, b: Int) -> Int, Pure, Free;
+    /// The bits that either has.
+    BitOr = Operator "|" (a: Int, b: Int) -> Int, Pure, Free;
+    /// The bits that just one has.
+    BitXor = Operator "^" (a: Int, b: Int) -> Int, Pure, Free;
+    /// Each bit the other way.
+    BitNot = Operator "!" (a: Int) -> Int, Pure, Free;
+    /// The bits moved up. A count outside 0 to 63 is a fault.
+    ShiftLeft = Operator "<<" (a: Int, count: Int) -> Int, Fails, Free;
+    /// The bits moved down, with copies of the sign above them.
+    ShiftRight = Operator ">>" (a: Int, count: Int) -> Int, Fails, Free;
+
+    /// The sum, as IEEE 754 rounds it.
+    FloatAdd = Operator "+" (a: Float, b: Float) -> Float, Pure, Free;
+    /// The difference.
+    FloatSubtract = Operator "-" (a: Float, b: Float) -> Float, Pure, Free;
+    /// The product.
+    FloatMultiply = Operator "*" (a: Float, b: Float) -> Float, Pure, Free;
+    /// The quotient.
+    FloatDivide = Operator "/" (a: Float, b: Float) -> Float, Pure, Free;
+    /// The other sign, also of a zero.
+    FloatNegate = Operator "-" (a: Float) -> Float, Pure, Free;
+
     /// One list after the other. Of a chain of these, only the whole is paid for.
     JoinLists = Operator "+" (a: List(&T), b: List(&T)) -> List(&T), Pure, Copies;
     /// One string after the other.
@@ -201,12 +229,54 @@ builtins! {
     Min = Function "min" (a: Int, b: Int) -> Int, Pure, Free;
     /// The larger of two `Int`s.
     Max = Function "max" (a: Int, b: Int) -> Int, Pure, Free;
+    /// The low 64 bits of the sum.
+    WrappingAdd = Function "wrapping_add" (a: Int, b: Int) -> Int, Pure, Free;
+    /// Those of the difference.
+    WrappingSub = Function "wrapping_sub" (a: Int, b: Int) -> Int, Pure, Free;
+    /// Those of the product.
+    WrappingMul = Function "wrapping_mul" (a: Int, b: Int) -> Int, Pure, Free;
+    /// `Some(a + b)`, or `None` in place of a fault.
+    CheckedAdd = Function "checked_add" (a: Int, b: Int) -> Optional(&Int), Pure, Free;
+    /// The same for `a - b`.
+    CheckedSub = Function "checked_sub" (a: Int, b: Int) -> Optional(&Int), Pure, Free;
+    /// The same for `a * b`.
+    CheckedMul = Function "checked_mul" (a: Int, b: Int) -> Optional(&Int), Pure, Free;
+    /// The same for `a / b`.
+    CheckedDiv = Function "checked_div" (a: Int, b: Int) -> Optional(&Int), Pure, Free;
+    /// The same for `a % b`.
+    CheckedRem = Function "checked_rem" (a: Int, b: Int) -> Optional(&Int), Pure, Free;
+    /// `a < b`, with the 64 bits of each read as a number without a sign.
+    UnsignedLess = Function "unsigned_less" (a: Int, b: Int) -> Bool, Pure, Free;
+    /// `a / b`, likewise.
+    UnsignedDiv = Function "unsigned_div" (a: Int, b: Int) -> Int, Fails, Free;
+    /// `a % b`, likewise.
+    UnsignedRem = Function "unsigned_rem" (a: Int, b: Int) -> Int, Fails, Free;
+    /// `a >> count`, with zeros shifted in.
+    UnsignedShr = Function "unsigned_shr" (a: Int, count: Int) -> Int, Fails, Free;
+    /// How many of the 64 bits are set.
+    CountOnes = Function "count_ones" (a: Int) -> Int, Pure, Free;
+    /// How many of them are clear above the highest that is set.
+    LeadingZeros = Function "leading_zeros" (a: Int) -> Int, Pure, Free;
+    /// How many are clear below the lowest that is set.
+    TrailingZeros = Function "trailing_zeros" (a: Int) -> Int, Pure, Free;
+    /// The nearest `Float`.
+    ToFloat = Function "to_float" (int: Int) -> Float, Pure, Free;
+    /// The `Int` towards zero, as an option: NaN has none, nor has a number that does not fit.
+    ToInt = Function "to_int" (float: Float) -> Optional(&Int), Pure, Free;
+    /// An `Int` in decimal digits.
+    IntToStr = Function "to_str" (int: Int) -> Str, Pure, Free;
+    /// A `Float` as a term writes it.
+    FloatToStr = Function "to_str" (float: Float) -> Str, Pure, Free;
+    /// The `Int` that decimal digits stand for, perhaps after a sign, as an option.
+    ParseInt = Function "parse_int" (text: Str) -> Optional(&Int), Pure, Scans;
     /// Pairs from two lists, as many as the shorter has.
     Zip = Function "zip" (a: List(&T), b: List(&U)) -> List(&Pair(&T, &U)), Pure, Scans;
     /// Pairs of position and element.
     Indexed = Function "indexed" (list: List(&T)) -> List(&Pair(&Int, &T)), Pure, Scans;
     /// The list backwards.
     Reversed = Function "reversed" (list: List(&T)) -> List(&T), Pure, Scans;
+    /// The list in ascending [order](#order), whatever the type of its elements.
+    Sorted = Function "sorted" (list: List(&T)) -> List(&T), Pure, Scans;
     /// The first occurrence of each element.
     Distinct = Function "distinct" (list: List(&T)) -> List(&T), Pure, Scans;
     /// The first `count` elements, or as many as there are.
@@ -225,6 +295,8 @@ builtins! {
     ChildrenOfTree = Function "children" (node: Node, Tree: TreeName) -> List(&U), Pure, Copies;
     /// An id that the tree being rewritten does not hold.
     Fresh = Function "fresh" (IdType: IdName) -> U, DrawsId, Free;
+    /// A fault with this message, in the place of a value of any type.
+    Fail = Function "fail" (message: Str) -> U, Fails, Free;
     /// Whether a set of facts has the fact, or one that subsumes it.
     Entails = Function "entails" (facts: Facts, fact: Fact) -> Bool, Infers, Scans;
     /// What a set of facts says about these ids alone.
@@ -233,6 +305,11 @@ builtins! {
     Spell = Function "spell" (facts: Facts, ids: FactIds) -> List(&Fact), Infers, Scans;
     /// Those of them that `base` does not entail.
     SpellBeyond = Function "spell" (facts: Facts, ids: FactIds, base: T) -> List(&Fact), Infers, Scans;
+
+    /// The fault of a lowering that has no rule for a node.
+    Unlowered = Hidden "unlowered" (node: Node, lowering: Str) -> U, Fails, Free;
+    /// Which field or element of a value holds its node at this position, and the node's position within that.
+    Locate = Hidden "locate" (value: T, position: Int) -> Optional(&Pair(&Int, &Int)), Pure, Free;
 }
 
 impl Builtin {
@@ -254,7 +331,8 @@ impl Builtin {
 
     /// The function's name, or the operator's symbol.
     pub fn name(self) -> &'static str {
-        let (Notation::Function(name) | Notation::Operator(name)) = self.row().notation;
+        let (Notation::Function(name) | Notation::Operator(name) | Notation::Hidden(name)) =
+            self.row().notation;
         name
     }
 

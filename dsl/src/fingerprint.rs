@@ -11,7 +11,7 @@ use crate::text::{TokenKind, tokens};
 pub fn layout(program: &Program, definition: &TypeDef) -> String {
     let variants = definition.variants.iter().map(|variant| {
         let fields = variant.fields.iter().map(|field| program.type_name(&field.ty));
-        format!(" {}({})", variant.name, fields.collect::<Vec<_>>().join(", "))
+        format!(" {}({}) {}", variant.name, fields.collect::<Vec<_>>().join(", "), variant.compared().len())
     });
     // The forms of a mirror are compiled too.
     let declaration = if definition.foreign.is_some() { program.text(definition.header.span) } else { "" };

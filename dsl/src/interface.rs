@@ -20,7 +20,7 @@ pub fn interface(program: &Program) -> String {
         }
     }
     let functions = program.functions.iter().filter(|function| exported(&function.header));
-    lines.extend(functions.map(|function| signature(program, function)));
+    lines.extend(functions.map(|function| with_effects(program, function)));
     for inference in program.inferences.iter().filter(|inference| exported(&inference.header)) {
         let by = inference.by.map(|by| format!("by {}", program[by].header.name)).unwrap_or_default();
         lines.push(format!(
@@ -43,19 +43,43 @@ pub fn interface(program: &Program) -> String {
     lines.join("\n")
 }
 
-fn signature(program: &Program, function: &Function) -> String {
-    let (name, result) = (&function.header.name, program.type_name(&function.result));
-    let params =
-        function.params().iter().map(|param| format!("{}: {}", param.name, program.type_name(&param.ty)));
-    let params = params.collect::<Vec<_>>().join(", ");
-    let mut line = match function.kind {
-        FunctionKind::Extern => return format!("pub extern fn {name}({params}) -> {result}"),
-        FunctionKind::Const => format!("pub const {name}: {result}"),
-        FunctionKind::Plain => format!("pub fn {name}({params}) -> {result}"),
-        FunctionKind::Property => format!("pub property {name}({params}) -> {result}"),
-        FunctionKind::EagerProperty => format!("pub eager property {name}({params}) -> {result}"),
+fn with_effects(program: &Program, function: &Function) -> String {
+    let mut line = signature(program, function);
+    let body = match function.kind {
+        FunctionKind::Extern => return line,
+        FunctionKind::Pattern => "_ if ",
+        // An importer only calls it.
+        FunctionKind::Lowering => {
+            line = line.replacen("lowering", "fn", 1);
+            ""
+        }
+        FunctionKind::Plain | FunctionKind::Const | FunctionKind::Param => "",
+        FunctionKind::Property | FunctionKind::EagerProperty => "",
     };
-    let Effects { fresh, fallible, builds, charges, .. } = function.effects;
-    let _ = write!(line, " = {IMPORTED}({fresh}, {fallible}, {builds}, {charges})");
+    let Effects { fresh, fallible, builds, charges, reads_param, .. } = function.effects;
+    let _ = write!(line, " = {body}{IMPORTED}({fresh}, {fallible}, {builds}, {charges}, {reads_param})");
     line
+}
+
+/// The declaration of a function without its body.
+pub fn signature(program: &Program, function: &Function) -> String {
+    let name = &function.header.name;
+    let public = if function.header.public { "pub " } else { "" };
+    let (params, result) = match function.params() {
+        [matched] if function.kind == FunctionKind::Pattern => (&function.fields[..], &matched.ty),
+        params => (params, &function.result),
+    };
+    let params = params.iter().map(|param| format!("{}: {}", param.name, program.type_name(&param.ty)));
+    let (params, result) = (params.collect::<Vec<_>>().join(", "), program.type_name(result));
+    let keyword = match function.kind {
+        FunctionKind::Const => return format!("{public}const {name}: {result}"),
+        FunctionKind::Param => return format!("{public}param {name}: {result}"),
+        FunctionKind::Plain => "fn",
+        FunctionKind::Extern => "extern fn",
+        FunctionKind::Property => "property",
+        FunctionKind::EagerProperty => "eager property",
+        FunctionKind::Pattern => "pattern",
+        FunctionKind::Lowering => "lowering",
+    };
+    format!("{public}{keyword} {name}({params}) -> {result}")
 }

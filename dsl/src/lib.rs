@@ -17,9 +17,10 @@ mod text;
 pub use self::core::program;
 pub use check::{Analysis, analyze, check, covers};
 pub use deep::grow;
-pub use interface::interface;
+pub use interface::{interface, signature};
 pub use lint::lint;
 pub use syntax::{Source, Unit};
 pub use text::{
-    Diagnostic, Diagnostics, Edit, File, Token, TokenKind, nearest, read_file, snippet, term_tokens, tokens,
+    Diagnostic, Diagnostics, Edit, File, Token, TokenKind, integer_value, nearest, read_file, snippet,
+    term_tokens, tokens,
 };

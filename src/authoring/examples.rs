@@ -1,20 +1,25 @@
 //! Runs the examples that are written beside rules, laws, batches, pipelines and functions.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use treewright_dsl::nearest;
 use treewright_dsl::program::{
-    BatchEntry, BatchId, Conclusion, Example, Expected, FunctionId, Header, PipelineId, Program, RuleId,
-    Shape, Type, TypeId,
+    BatchEntry, BatchId, Conclusion, Example, Expected, FunctionId, Header, LoweringRuleId, PipelineId,
+    Program, RuleId, Shape, Type, TypeId,
 };
 
+use super::lowerings::record;
+use super::settings::{read_settings, split_settings};
 use super::trial::{Effect, Obstacle, Trial};
 use crate::interpret::eval::{Env, Laws};
 use crate::interpret::machine::named;
 use crate::interpret::print::Printer;
 use crate::interpret::value::lacks_rust;
 use crate::interpret::{Concluded, LawId, Value};
+use crate::pack::schedule::first_batches;
 use crate::pack::text::Input;
+use crate::runtime::param::with_params;
 use crate::runtime::{facts, memo};
 use crate::{Batch, Executor, LoadedPack, Run, Stop};
 
@@ -25,6 +30,7 @@ const AFTER: &str = "-- after:";
 #[derive(Clone, Copy)]
 pub(crate) enum Subject {
     Rule(RuleId),
+    LoweringRule(LoweringRuleId),
     Law(LawId),
     Batch(BatchId),
     Pipeline(PipelineId),
@@ -36,6 +42,7 @@ impl Subject {
     pub(crate) fn all(pack: &LoadedPack) -> impl Iterator<Item = Self> {
         let program = pack.program();
         (RuleId::all(program).map(|(id, _)| Self::Rule(id)))
+            .chain(LoweringRuleId::all(program).map(|(id, _)| Self::LoweringRule(id)))
             .chain(pack.laws().map(Self::Law))
             .chain(BatchId::all(program).map(|(id, _)| Self::Batch(id)))
             .chain(PipelineId::all(program).map(|(id, _)| Self::Pipeline(id)))
@@ -58,6 +65,7 @@ impl Subject {
         let program = pack.program();
         match self {
             Self::Rule(id) => (&program[id].header, &program[id].examples),
+            Self::LoweringRule(id) => (&program[id].header, &program[id].examples),
             Self::Law(id) => (&pack.law(id).header, &pack.law(id).examples),
             Self::Batch(id) => (&program[id].header, &program[id].examples),
             Self::Pipeline(id) => (&program[id].header, &program[id].examples),
@@ -70,11 +78,16 @@ impl Subject {
         let (header, examples) = self.declaration(pack);
         examples.iter().map(move |example| {
             let cuts = facts::cuts();
-            let result = match self {
-                Self::Law(id) => try_law(pack, id, example),
-                Self::Function(id) => try_function(pack, id, example),
-                Self::Rule(_) | Self::Batch(_) | Self::Pipeline(_) => self.try_rewrite(pack, example),
-            };
+            let (settings, input) = split_settings(&example.input);
+            let bare = Example { input: input.to_owned(), ..example.clone() };
+            let result = read_settings(pack, &settings).and_then(|params| {
+                with_params(&params, || match self {
+                    Self::Law(id) => try_law(pack, id, &bare),
+                    Self::Function(id) => try_function(pack, id, &bare),
+                    Self::LoweringRule(id) => try_lowering_rule(pack, id, &bare),
+                    Self::Rule(_) | Self::Batch(_) | Self::Pipeline(_) => self.try_rewrite(pack, &bare),
+                })
+            });
             Trial { header, example, result, cut_short: facts::cuts() != cuts }
         })
     }
@@ -85,7 +98,7 @@ impl Subject {
             Self::Rule(id) => Some(alone(pack, id).into()),
             Self::Batch(id) => Some(pack.batch_at(id).into()),
             Self::Pipeline(id) => Some(pack.stages(&pack.program()[id].stages)),
-            Self::Law(_) | Self::Function(_) => None,
+            Self::Law(_) | Self::Function(_) | Self::LoweringRule(_) => None,
         }
     }
 
@@ -103,7 +116,7 @@ impl Subject {
                     .flat_map(|id| program.rules_of(id))
                     .collect()
             }
-            Self::Law(_) | Self::Function(_) => Vec::new(),
+            Self::Law(_) | Self::Function(_) | Self::LoweringRule(_) => Vec::new(),
         };
         let trees: indexmap::IndexSet<TypeId> =
             rules.iter().map(|rule| named(&program[*rule].tree)).collect();
@@ -115,6 +128,11 @@ impl Subject {
         let executor = self.executor(pack).unwrap_or_default();
         let run = rewrite(&executor, &input.node)?;
         pack.check_rewrite(&input.node, &run.tree).map_err(Obstacle::Failed)?;
+        let only_lints = || executor.batches().flat_map(Batch::rules).all(crate::Rule::is_lint);
+        if !run.reports.is_empty() && only_lints() {
+            let messages: Vec<&str> = run.reports.iter().map(|report| &*report.message).collect();
+            return Ok(Effect::fired(example, messages.join("\n"), |_| false));
+        }
         if run.firings().next().is_some() {
             return tree_result(pack, example, &input, &run.tree);
         }
@@ -146,8 +164,11 @@ pub(super) fn split_after(text: &str) -> (Option<&str>, &str) {
 
 /// A rule, a batch or a pipeline of any pack in the program. A pack's own go before those that it imports.
 fn by_name(pack: &LoadedPack, name: &str) -> Result<Executor, Obstacle> {
-    let all =
-        || Subject::all(pack).filter(|subject| !matches!(subject, Subject::Law(_) | Subject::Function(_)));
+    let all = || {
+        Subject::all(pack).filter(|subject| {
+            !matches!(subject, Subject::Law(_) | Subject::Function(_) | Subject::LoweringRule(_))
+        })
+    };
     let namesakes = all().filter(|subject| subject.header(pack).name == name);
     namesakes
         .max_by_key(|subject| subject.header(pack).pack)
@@ -165,6 +186,7 @@ fn alone(pack: &LoadedPack, id: RuleId) -> Batch {
     let lists = |entry: &BatchEntry| matches!(entry, BatchEntry::Rule(listed) if *listed == id);
     match BatchId::all(program).find(|(_, batch)| batch.entries.iter().any(lists)) {
         Some((batch, _)) => pack.batch_like(batch, vec![rule]),
+        None if let Some(first) = first_batches(vec![rule.clone()]).0.pop() => first,
         None if rule.contexts.is_empty() => Batch::fixpoint(&program[id].header.name, [rule]),
         None => Batch::once(&program[id].header.name, [rule]),
     }
@@ -188,19 +210,65 @@ fn tree_result(
 ) -> Result<Effect, Obstacle> {
     let text = (input.print)(result).map_err(Obstacle::Failed)?;
     Ok(Effect::fired(example, text.clone(), |expected| match pack.input(&[input.tree], expected) {
-        Ok(expected) if expected.notation.is_none() || input.notation.is_none() => expected.node == *result,
+        Ok(expected) if expected.notation.is_none() || input.notation.is_none() => {
+            is_expected(pack, &Type::Named(input.tree), &expected.node, result)
+        }
         // The mirrors of two Rust values may be equal though those are not.
         Ok(expected) => (expected.print)(&expected.node) == Ok(text),
         Err(_) => false,
     }))
 }
 
+/// Equality leaves out what nodes carry. An example that states some of that is held to all of it.
+fn is_expected(pack: &LoadedPack, ty: &Type, expected: &Value, result: &Value) -> bool {
+    let (program, states_carried) = (pack.program(), Cell::new(false));
+    let note = |ty: &Type, value: &Value| {
+        let mut carried = program.carried(ty).iter().zip(value.fields().into_iter().rev());
+        states_carried.set(states_carried.get() || carried.any(|(_, value)| value != Value::Option(None)));
+        None
+    };
+    expected == result && {
+        let written = Printer { program, special: &note }.show(ty, expected);
+        !states_carried.get() || written == pack.show(ty, result)
+    }
+}
+
 fn is_tree(program: &Program, ty: &Type) -> bool {
     program.shape(ty) == Some(Shape::Tree)
 }
 
-/// The arguments are terms, but a lone tree may be in its own notation.
 fn try_function(pack: &LoadedPack, id: FunctionId, example: &Example) -> Result<Effect, Obstacle> {
+    let (arguments, input) = read_arguments(pack, id, example)?;
+    let result = memo::with_table(|| pack.call_drawing_ids(id, arguments))?;
+    call_result(pack, id, example, input, &result)
+}
+
+/// The whole lowering runs, and this rule must be the one that takes the node.
+fn try_lowering_rule(pack: &LoadedPack, id: LoweringRuleId, example: &Example) -> Result<Effect, Obstacle> {
+    let (program, lowering) = (pack.program(), pack.program()[id].lowering);
+    let (arguments, input) = read_arguments(pack, lowering, example)?;
+    let attempt = memo::with_table(|| pack.attempt_lowering(id, &arguments));
+    if !attempt.result? {
+        let abridge = pack.abridge(&arguments[0]);
+        let miss = pack.describe_miss(&program[lowering].locals, &attempt.reach, "this node", &abridge);
+        return Ok(Effect::Unchanged(miss.unwrap_or_default()));
+    }
+    let (result, calls) = record(|| memo::with_table(|| pack.call_drawing_ids(lowering, arguments)));
+    match calls.first().and_then(|call| pack.taker(call)) {
+        Some(other) if other != id => Ok(Effect::Unchanged(format!(
+            "`{}` comes earlier, and takes the node",
+            program[other].header.name
+        ))),
+        _ => call_result(pack, lowering, example, input, &result?),
+    }
+}
+
+/// They are terms, but a lone tree may be in its own notation.
+fn read_arguments(
+    pack: &LoadedPack,
+    id: FunctionId,
+    example: &Example,
+) -> Result<(Vec<Value>, Option<Input>), Obstacle> {
     let (program, function) = (pack.program(), &pack.program()[id]);
     let types: Vec<&Type> = function.params().iter().map(|param| &param.ty).collect();
     let input = match types[..] {
@@ -217,16 +285,26 @@ fn try_function(pack: &LoadedPack, id: FunctionId, example: &Example) -> Result<
         }
         None => pack.read(&example.input, |reader| reader.values(&types))?,
     };
-    let result = memo::with_table(|| pack.call_drawing_ids(id, arguments))?;
+    Ok((arguments, input))
+}
+
+fn call_result(
+    pack: &LoadedPack,
+    id: FunctionId,
+    example: &Example,
+    input: Option<Input>,
+    result: &Value,
+) -> Result<Effect, Obstacle> {
+    let (program, function) = (pack.program(), &pack.program()[id]);
     if let Some(input) = input.as_ref().filter(|input| Type::Named(input.tree) == function.result) {
-        return tree_result(pack, example, input, &result);
+        return tree_result(pack, example, input, result);
     }
     let abridge = input.filter(|input| input.notation.is_some()).map(|input| pack.abridge(&input.node));
     let text = Printer { program, special: &|ty, value| abridge.as_ref()?(ty, value) }
-        .show(&function.result, &result);
+        .show(&function.result, result);
     Ok(Effect::fired(example, text, |expected| {
         pack.read(expected, |reader| reader.values(&[&function.result]))
-            .is_ok_and(|expected| expected == [result])
+            .is_ok_and(|expected| is_expected(pack, &function.result, &expected[0], result))
     }))
 }
 
@@ -238,10 +316,8 @@ pub(crate) fn read_facts(
 ) -> Result<(Vec<Value>, Option<Input>), Obstacle> {
     let terms = || pack.read(text, |reader| reader.several(tree)).map(|facts| (facts, None));
     let Some(notation) = pack.notation(tree) else { return Ok(terms()?) };
-    match notation.read(text) {
-        Ok((node, print)) => {
-            Ok((notation.facts(&node), Some(Input { tree, node, notation: Some(notation), print })))
-        }
+    match Input::read(tree, notation, text) {
+        Ok(input) => Ok((notation.facts(&input.node), Some(input))),
         Err(reason) => terms().map_err(|_| Obstacle::Unreadable(reason)),
     }
 }

@@ -3,10 +3,12 @@
 pub(crate) mod conditions;
 pub(crate) mod examples;
 pub(crate) mod files;
+pub(crate) mod lowerings;
 #[cfg(feature = "commands")]
 pub(crate) mod placement;
 mod provenance;
 pub(crate) mod question;
+pub(crate) mod settings;
 mod snapshot;
 pub(crate) mod testing;
 pub(crate) mod trial;

@@ -5,9 +5,11 @@ use treewright_dsl::Diagnostic;
 use treewright_dsl::program::{BatchId, RuleId};
 
 use super::examples::{Subject, split_after};
+use super::settings::{read_settings, split_settings};
 use super::trial::{Effect, Trial};
 use crate::interpret::machine::named;
 use crate::interpret::value::lacks_rust;
+use crate::runtime::param::{is_unset, with_params};
 use crate::{Executor, LoadedPack, Stop};
 
 /// The executors in which a pack's rules can run.
@@ -55,18 +57,25 @@ impl<'p> Places<'p> {
     /// A warning if the rule fired on an example, and does not among the other rules.
     pub(crate) fn retry(&self, subject: Subject, trial: &Trial<'_>) -> Option<Diagnostic> {
         let (Subject::Rule(id), Ok(Effect::Fired { .. })) = (subject, &trial.result) else { return None };
-        let (pack, (_, text)) = (self.pack, split_after(&trial.example.input));
+        let (settings, text) = split_settings(&trial.example.input);
+        let params = read_settings(self.pack, &settings).ok()?;
+        with_params(&params, || self.retry_on(id, split_after(text).1, trial))
+    }
+
+    fn retry_on(&self, id: RuleId, text: &str, trial: &Trial<'_>) -> Option<Diagnostic> {
+        let pack = self.pack;
         let input = pack.input(&[named(&pack.program()[id].tree)], text).ok()?.node;
         let mut warning = None;
         for executor in &self.executors {
             let Some(rule) = pack.find_in(executor, id) else { continue };
             let run = input.node().ok()?.rewrite(executor);
-            if matches!(&run.stop, Stop::Failed { fault, .. } if lacks_rust(fault)) {
+            // The example need not set what only other rules read.
+            if matches!(&run.stop, Stop::Failed { fault, .. } if lacks_rust(fault) || is_unset(fault)) {
                 return None;
             }
             let (problem, help) = if !matches!(run.stop, Stop::Done | Stop::Rounds { .. }) {
                 ("passes this example alone, but among the other rules the run stops", run.stop.to_string())
-            } else if run.firings().all(|(fired, _)| fired != rule.name()) {
+            } else if run.firings_of(rule.name()) == 0 {
                 let earlier: Vec<&str> = run.firings().map(|(fired, _)| fired).take(NAMED_RULES).collect();
                 let help = format!(
                     "the input is rewritten first, by `{}`; move the rule ahead of those, or see `--why-not {}`",

@@ -2,7 +2,9 @@
 
 use super::conditions::provenance;
 use super::examples::Subject;
+use super::lowerings::{Call, record};
 use crate::interpret::{Fields, Value};
+use crate::runtime::param::with_params;
 use crate::{Executor, LoadedPack, Tree};
 
 /// What can be asked about: a rule or a law, in the pack that has it.
@@ -15,17 +17,29 @@ pub(crate) struct Question {
 impl Question {
     /// One for each rule and law of a pack, and of all that it imports.
     pub(crate) fn all(pack: &LoadedPack) -> impl Iterator<Item = Self> {
-        let subjects =
-            Subject::all(pack).filter(|subject| matches!(subject, Subject::Rule(_) | Subject::Law(_)));
+        let subjects = Subject::all(pack).filter(|subject| {
+            matches!(subject, Subject::Rule(_) | Subject::Law(_) | Subject::LoweringRule(_))
+        });
         subjects.map(|subject| Self { pack: pack.clone(), subject })
     }
 
-    /// `packs` hold the source of the executor's rules.
-    pub(crate) fn answer(&self, executor: &Executor, packs: &[LoadedPack], input: &Value) -> String {
+    /// `packs` hold the source of the executor's rules. `lowered` are the calls of lowerings that followed its run.
+    pub(crate) fn answer(
+        &self,
+        executor: &Executor,
+        packs: &[LoadedPack],
+        input: &Value,
+        lowered: &[Call],
+    ) -> String {
         let abridge = self.pack.abridge(input);
         match self.subject {
             Subject::Rule(id) => self.pack.near_misses(id, executor, input, abridge),
             Subject::Law(id) => self.pack.near_misses_of_law(id, executor, packs, input, &abridge),
+            Subject::LoweringRule(id) => with_params(executor.params(), || {
+                let (_, within) = record(|| input.node().map(|root| root.rewrite(executor)));
+                let calls = if lowered.is_empty() { &within } else { lowered };
+                self.pack.near_misses_of_lowering(id, calls, &abridge)
+            }),
             Subject::Batch(_) | Subject::Pipeline(_) | Subject::Function(_) => String::new(),
         }
     }
@@ -38,7 +52,7 @@ impl LoadedPack {
         let namesakes = Question::all(self).filter(|question| question.subject.header(self).name == rule);
         let question =
             namesakes.min_by_key(|question| std::cmp::Reverse(question.subject.header(self).pack))?;
-        Some(question.answer(executor, std::slice::from_ref(self), &Value::tree(tree.clone())))
+        Some(question.answer(executor, std::slice::from_ref(self), &Value::tree(tree.clone()), &[]))
     }
 
     /// Where each condition came from that the executor's rules infer in this tree, in the words of `--provenance`.

@@ -5,13 +5,15 @@ use std::cmp::Reverse;
 use std::fmt::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use treewright_dsl::program::{Conclusion, Local, RuleId, Span, Type};
+use treewright_dsl::program::{Conclusion, Local, LoweringRuleId, RuleId, Span, Type};
 
+use super::lowerings::Call;
 use super::provenance::Ledger;
 use crate::interpret::print::Printer;
 use crate::interpret::{Attempt, LawId, Reach, Value};
 use crate::pack::LoadedPack;
 use crate::pack::text::Abridge;
+use crate::runtime::notation::TermWriter;
 use crate::runtime::rule::{RuleInfo, unique_key};
 use crate::{Executor, Stop};
 
@@ -110,7 +112,7 @@ impl LoadedPack {
         let Ok(run) = root.node().map(|root| root.rewrite(&watched)) else { return String::new() };
 
         let findings = findings.lock().unwrap_or_else(PoisonError::into_inner);
-        let firings = run.firings().find(|(rule, _)| *rule == &**name).map_or(0, |(_, firings)| firings);
+        let firings = run.firings_of(name);
         let mut report = match (firings, &findings.matched) {
             (0, Some(node)) => {
                 format!("`{name}` matches {node}, but an earlier rule of its batch rewrote that first")
@@ -120,6 +122,50 @@ impl LoadedPack {
             }
             (0, None) if findings.misses.is_empty() => {
                 format!("`{name}` met no `{}`", self.program().type_name(&self.program()[id].tree))
+            }
+            (0, None) => format!("`{name}` did not fire"),
+            (1, _) => format!("`{name}` fired once"),
+            (firings, _) => format!("`{name}` fired {firings} times"),
+        };
+        findings.write(firings == 0 && findings.matched.is_none(), &mut report);
+        report
+    }
+
+    /// The same for a rule of a lowering, on the nodes of these calls.
+    pub(crate) fn near_misses_of_lowering(
+        &self,
+        id: LoweringRuleId,
+        calls: &[Call],
+        abridge: &Abridge,
+    ) -> String {
+        let (program, rule) = (self.program(), &self.program()[id]);
+        let (name, lowering) = (&rule.header.name, &program[rule.lowering]);
+        let (mut findings, mut firings) = (Findings::default(), 0);
+        let calls: Vec<&Call> = calls.iter().filter(|call| call.lowering == rule.lowering).collect();
+        for call in &calls {
+            let place = || format!("`{}`", self.briefly(&lowering.locals[0].ty, &call.arguments[0], abridge));
+            let Attempt { reach, result, .. } = self.attempt_lowering(id, &call.arguments);
+            match self.taker(call) {
+                Some(taker) if taker == id => firings += 1,
+                Some(taker) if result == Ok(true) => {
+                    let earlier = &program[taker].header.name;
+                    findings
+                        .matched
+                        .get_or_insert_with(|| format!("{}, but `{earlier}` comes earlier", place()));
+                }
+                None if result == Ok(true) => {
+                    findings.matched.get_or_insert_with(|| format!("{}, but ended in a fault", place()));
+                }
+                _ if findings.has_room_for(&reach) => {
+                    findings.add(&reach, self.describe_miss(&lowering.locals, &reach, &place(), abridge));
+                }
+                _ => {}
+            }
+        }
+        let mut report = match (firings, &findings.matched) {
+            (0, Some(taken)) => format!("`{name}` matches {taken}"),
+            (0, None) if calls.is_empty() => {
+                format!("`{name}` had no turn: nothing called `{}`", lowering.header.name)
             }
             (0, None) => format!("`{name}` did not fire"),
             (1, _) => format!("`{name}` fired once"),
@@ -234,7 +280,8 @@ impl LoadedPack {
     }
 
     pub(crate) fn briefly(&self, ty: &Type, value: &Value, abridge: &Abridge) -> String {
-        let text = Printer { program: self.program(), special: abridge }.show(ty, value);
+        let printer = Printer { program: self.program(), special: abridge };
+        let text = TermWriter::start_of(4 * WIDTH, |writer| printer.write(ty, value, writer));
         match text.char_indices().nth(WIDTH) {
             Some((end, _)) => format!("{}…", &text[..end]),
             None => text,

@@ -5,9 +5,10 @@ use std::io;
 use std::path::Path;
 
 use treewright_dsl::program::{
-    BatchEntry, BatchId, Direction, Example, Expected, FileId, Function, FunctionKind, Header, Program,
-    Repetition, RuleId, Stage,
+    BatchEntry, BatchId, Direction, Example, Expected, FileId, Header, Program, Repetition, RuleId, RuleKind,
+    Stage,
 };
+use treewright_dsl::signature;
 
 use super::inputs::RuleFile;
 use super::{Console, Tool};
@@ -65,10 +66,19 @@ fn entries(program: &Program) -> Vec<(&Header, Vec<String>)> {
         }
     }
     let rules = RuleId::all(program).map(|(id, rule)| {
-        let (form, tree) =
-            (if rule.early { "An `early` rule" } else { "A rule" }, program.type_name(&rule.tree));
+        let form = match rule.kind {
+            RuleKind::Plain => "A rule",
+            RuleKind::Early => "An `early` rule",
+            RuleKind::Altering => "An `altering` rule",
+            RuleKind::Lint => "A lint",
+        };
+        let tree = program.type_name(&rule.tree);
         let homes = homes.get(&id).map(|homes| format!(", in {}", homes.join(" and "))).unwrap_or_default();
         (&rule.header, vec![format!("{form} over `{tree}`{homes}."), examples(&rule.examples)])
+    });
+    let lowering_rules = program.lowering_rules.iter().map(|rule| {
+        let lowering = code(&program[rule.lowering].header.name);
+        (&rule.header, vec![format!("A rule for {lowering}."), examples(&rule.examples)])
     });
     let inferences = program.inferences.iter().flat_map(|inference| {
         let laws = inference.laws.iter().map(|law| {
@@ -110,7 +120,13 @@ fn entries(program: &Program) -> Vec<(&Header, Vec<String>)> {
         (&context.header, vec![fenced(&format!("pub context {}: {ty} over {tree}", context.header.name))])
     });
     let declarations = types.chain(functions).chain(contexts).filter(|(header, _)| header.public);
-    rules.chain(inferences).chain(batches).chain(pipelines).chain(declarations).collect()
+    rules
+        .chain(lowering_rules)
+        .chain(inferences)
+        .chain(batches)
+        .chain(pipelines)
+        .chain(declarations)
+        .collect()
 }
 
 fn stages(program: &Program, list: &[Stage]) -> String {
@@ -122,20 +138,6 @@ fn stages(program: &Program, list: &[Stage]) -> String {
         }
     });
     list.collect::<Vec<_>>().join(", ")
-}
-
-fn signature(program: &Program, function: &Function) -> String {
-    let (name, result) = (&function.header.name, program.type_name(&function.result));
-    let params =
-        function.params().iter().map(|param| format!("{}: {}", param.name, program.type_name(&param.ty)));
-    let keyword = match function.kind {
-        FunctionKind::Const => return format!("pub const {name}: {result}"),
-        FunctionKind::Plain => "fn",
-        FunctionKind::Extern => "extern fn",
-        FunctionKind::Property => "property",
-        FunctionKind::EagerProperty => "eager property",
-    };
-    format!("pub {keyword} {name}({}) -> {result}", params.collect::<Vec<_>>().join(", "))
 }
 
 fn examples(examples: &[Example]) -> String {

@@ -7,6 +7,7 @@ use super::picture::{Film, dot};
 use super::switches::unknown_rule;
 use super::{Json, Report, Tool, trace};
 use crate::authoring::conditions::provenance;
+use crate::authoring::lowerings::Call;
 use crate::authoring::question::Question;
 use crate::interpret::{Fields, Value};
 use crate::pack::qualified;
@@ -125,13 +126,14 @@ impl Inspector<'_> {
         among_text: bool,
         report: &mut Report,
     ) {
-        self.explain_any(executor, &Value::tree(input.clone()), among_text, report);
+        self.explain_any(executor, &Value::tree(input.clone()), &[], among_text, report);
     }
 
     pub(super) fn explain_any(
         &self,
         executor: &Executor,
         input: &Value,
+        lowered: &[Call],
         among_text: bool,
         report: &mut Report,
     ) {
@@ -139,7 +141,29 @@ impl Inspector<'_> {
             report.section(among_text, "== Inferred filters ==", provenance(executor, self.packs(), input));
         }
         if let Some(question) = &self.question {
-            report.section(among_text, "== Why not ==", question.answer(executor, self.packs(), input));
+            report.section(
+                among_text,
+                "== Why not ==",
+                question.answer(executor, self.packs(), input, lowered),
+            );
+        }
+    }
+
+    /// Whether the calls of a lowering are worth keeping.
+    pub(super) fn follows_lowerings(&self) -> bool {
+        self.asked.trace || self.question.is_some()
+    }
+
+    /// Writes which rule took each of these calls, if a trace was asked for.
+    pub(super) fn write_lowering(
+        &self,
+        pack: &LoadedPack,
+        calls: &[Call],
+        among_text: bool,
+        report: &mut Report,
+    ) {
+        if self.asked.trace && !calls.is_empty() {
+            report.section(among_text, "== Lowering ==", trace::calls(pack, calls).join("\n"));
         }
     }
 

@@ -22,6 +22,7 @@ mod inspector;
 mod json;
 mod output;
 mod picture;
+mod reports;
 mod rewrite;
 mod switches;
 mod test;

@@ -1,27 +1,34 @@
 //! `treewright rewrite`
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{io, slice};
+use std::{io, iter, slice};
 
 use clap::error::ErrorKind;
+use treewright_dsl::program::{FunctionId, FunctionKind, Type};
+use treewright_dsl::{nearest, read_file, signature};
 
 use super::inputs::{Packs, one_root};
 use super::picture::dot;
 use super::switches::Switches;
-use super::{Console, Questions, Report, Tool};
+use super::{Console, Questions, Report, Tool, json};
+use crate::authoring::lowerings::record;
 use crate::authoring::placement::Places;
 use crate::authoring::trial::CUT_SHORT;
 use crate::interpret::Value;
 use crate::interpret::value::lacks_rust;
 use crate::pack::text::Input;
 use crate::pack::told_apart;
-use crate::{Executor, LoadError, LoadedPack, Run, Stop};
+use crate::runtime::memo::with_table;
+use crate::runtime::param::with_params;
+use crate::{Executor, LintReport, LoadError, LoadedPack, Run, Stop};
 
 const EXAMPLES: &str = r#"Examples:
   treewright rewrite algebra.rules 'Add(Num(0), Var("x"))'
   treewright rewrite algebra.rules 'Add(Num(1), Var("x"))' --why-not add_zero
   treewright rewrite algebra.rules 'Add(Num(0), Var("x"))' --trace
+  treewright rewrite compiler.rules --input program.txt --lower code
 
 The file's last pipeline runs. If it has none, its batches run in order, and then its other rules."#;
 
@@ -31,10 +38,22 @@ The file's last pipeline runs. If it has none, its batches run in order, and the
 pub(super) struct Args {
     /// The rule file, or the directory of a pack. A crate's own program needs none
     #[arg(value_name = "FILE.rules")]
-    first: OsString,
+    first: Option<OsString>,
 
     /// The tree, written as in an example; `-` reads it from standard input
     term: Option<String>,
+
+    /// Read the tree from this file
+    #[arg(long, value_name = "FILE", conflicts_with = "term")]
+    input: Option<PathBuf>,
+
+    /// Give the rewritten tree to this lowering, and print what that makes of it
+    #[arg(long, value_name = "LOWERING")]
+    lower: Option<String>,
+
+    /// Exit with status 1 if there is a warning, such as the report of a lint
+    #[arg(long)]
+    deny_warnings: bool,
 
     #[command(flatten)]
     switches: Switches,
@@ -55,6 +74,8 @@ enum Format {
     /// The result, written as the input is
     #[default]
     Text,
+    /// One object, with the result, the rules that fired and the reports of lints
+    Json,
     /// The tree before and after, for Graphviz
     Dot,
     /// A page that draws the tree and steps through the trace
@@ -62,24 +83,48 @@ enum Format {
 }
 
 pub(super) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result<()> {
-    let (file, term) = match (&args.term, &tool.default_file) {
-        (Some(term), _) => (PathBuf::from(&args.first), term.clone()),
-        (None, Some(root)) => (root.clone(), args.first.to_string_lossy().into_owned()),
-        (None, None) => {
-            clap::Error::raw(ErrorKind::MissingRequiredArgument, "give a term after the rule file\n").exit()
-        }
+    let missing = |what: &str| -> ! {
+        clap::Error::raw(ErrorKind::MissingRequiredArgument, format!("{what}\n")).exit()
+    };
+    let (file, term) = match (&args.first, &tool.default_file) {
+        (Some(file), _) if args.term.is_some() || args.input.is_some() => (file.into(), args.term.clone()),
+        (term, Some(root)) => (root.clone(), term.as_ref().map(|term| term.to_string_lossy().into_owned())),
+        (Some(_), None) => missing("give a term after the rule file"),
+        (None, None) => missing("give a rule file and a term"),
+    };
+    let (source, text) = match (&args.input, term) {
+        (Some(path), _) => (path.to_string_lossy(), read_file(path)),
+        (None, Some(term)) if term == "-" => ("standard input".into(), io::read_to_string(io::stdin())),
+        (None, Some(term)) => ("<term>".into(), Ok(term)),
+        (None, None) => missing("give a term, or `--input` with a file"),
     };
     let mut report = Report::default();
-    let term = if term == "-" { io::read_to_string(io::stdin()) } else { Ok(term) };
-    match term.map(|term| rewrite(args, tool, &file, &term, &mut report)) {
-        Ok(Ok(())) => {}
-        Ok(Err(error)) => report.errors(&error),
-        Err(error) => report.error(format_args!("cannot read standard input: {error}")),
+    let failure: Vec<String> = match text
+        .map(|text| rewrite(args, tool, &file, (&source, &text), &mut report))
+    {
+        Ok(Ok(())) => Vec::new(),
+        Ok(Err(error)) => {
+            error.messages().map(|message| message.replacen("<term>:", &format!("{source}:"), 1)).collect()
+        }
+        Err(error) => vec![format!("cannot read {source}: {error}")],
+    };
+    if args.format == Format::Json && !failure.is_empty() {
+        report.line(json!({ "source": &*source, "error": failure.join("\n") }));
+    }
+    failure.iter().for_each(|message| report.error(message));
+    if args.deny_warnings {
+        report.deny_warnings();
     }
     console.print(report)
 }
 
-fn rewrite(args: &Args, tool: &Tool, file: &Path, text: &str, report: &mut Report) -> Result<(), LoadError> {
+fn rewrite(
+    args: &Args,
+    tool: &Tool,
+    file: &Path,
+    (source, text): (&str, &str),
+    report: &mut Report,
+) -> Result<(), LoadError> {
     let loader = args.packs.loader(tool);
     let pack = loader.load(one_root(&loader, file)?)?;
     let packs = slice::from_ref(&pack);
@@ -90,21 +135,36 @@ fn rewrite(args: &Args, tool: &Tool, file: &Path, text: &str, report: &mut Repor
     })?;
     report.diagnostics(&Places::of(&pack).left_out());
     let inspector = args.questions.inspector(tool, packs);
-    let executor = args.switches.apply(executor(&pack, &input), tool, report);
+    let lowering = args.lower.as_ref().map(|name| lowering(&pack, name, &input)).transpose()?;
+    let executor =
+        args.switches.set_params(args.switches.apply(executor(&pack, &input), tool, report), packs);
     let (executor, run) =
         run_what_can(inspector.prepare(executor, args.format == Format::Html), &input.node, report)?;
-    let result = match run.stop {
-        Stop::Done | Stop::Rounds { .. } => {
-            let valid = pack
-                .check_rewrite(&input.node, &run.tree)
-                .map_err(|breach| format!("the rules went wrong: {breach}"));
-            valid.and_then(|()| (input.print)(&run.tree))
-        }
+    let reports = report.lints(&run.reports, (source, text), |one| place(&input, one));
+    let valid = match run.stop {
+        Stop::Done | Stop::Rounds { .. } => pack
+            .check_rewrite(&input.node, &run.tree)
+            .map_err(|breach| format!("the rules went wrong: {breach}")),
         _ => Err(run.stop.to_string()),
     };
+    let finish = || match lowering {
+        Some(id) => with_params(executor.params(), || lower(&pack, id, &run.tree)),
+        None => (input.print)(&run.tree),
+    };
+    let finish = || valid.and_then(|()| finish());
+    let (result, calls) = if inspector.follows_lowerings() { record(finish) } else { (finish(), Vec::new()) };
     let title = file.to_string_lossy();
     match (args.format, &result) {
         (Format::Text, Ok(text)) => report.line(text),
+        (Format::Json, _) => {
+            let mut object = json!({ "source": source });
+            let (field, text) =
+                result.as_ref().map_or_else(|reason| ("error", reason), |text| ("result", text));
+            object[field] = json!(text);
+            object["applied"] = run.firings().map(|(rule, firings)| (rule, json!(firings))).collect();
+            object["reports"] = reports;
+            report.line(object);
+        }
         (Format::Dot, Ok(_)) => report.line(dot::graph(packs, &title, &input.node, &run.tree)),
         // The page of a run that went wrong shows how it did.
         (Format::Html, _) => {
@@ -116,6 +176,7 @@ fn rewrite(args: &Args, tool: &Tool, file: &Path, text: &str, report: &mut Repor
     }
     let among_text = args.format == Format::Text;
     inspector.write_any_trace(&run, among_text, report);
+    inspector.write_lowering(&pack, &calls, among_text, report);
     match result {
         Err(reason) => report.error(reason),
         Ok(_) if run.stop != Stop::Done => report.warning(&run.stop),
@@ -124,8 +185,39 @@ fn rewrite(args: &Args, tool: &Tool, file: &Path, text: &str, report: &mut Repor
     if run.inference_cut_short {
         report.warning(CUT_SHORT);
     }
-    inspector.explain_any(&executor, &input.node, among_text, report);
+    inspector.explain_any(&executor, &input.node, &calls, among_text, report);
     Ok(())
+}
+
+/// That of the node, or else of the nearest one above it that has one.
+fn place(input: &Input, report: &LintReport<Value>) -> Range<usize> {
+    let mut steps = report.path.iter();
+    let nodes = iter::successors(Some(report.tree.clone()), |node| {
+        node.nodes_below().into_iter().nth(*steps.next()? as usize)
+    });
+    nodes.filter_map(|node| (input.place)(&node)).last().unwrap_or_default()
+}
+
+/// The lowering of this name, which must take the input's tree and nothing else.
+fn lowering(pack: &LoadedPack, name: &str, input: &Input) -> Result<FunctionId, LoadError> {
+    let program = pack.program();
+    let all = || FunctionId::all(program).filter(|(_, function)| function.kind == FunctionKind::Lowering);
+    let Some((id, found)) = all().filter(|(_, function)| function.header.name == name).last() else {
+        let near = nearest(name, all().map(|(_, function)| &*function.header.name));
+        let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+        return Err(LoadError::refusal(format!("there is no lowering `{name}`{hint}")));
+    };
+    if !matches!(found.params(), [node] if node.ty == Type::Named(input.tree)) {
+        let (tree, declared) = (&program[input.tree].header.name, signature(program, found));
+        return Err(LoadError::refusal(format!("`--lower` has only a `{tree}` to give to `{declared}`")));
+    }
+    Ok(id)
+}
+
+/// A host's notation prints only what it has read, so the result is a term.
+fn lower(pack: &LoadedPack, id: FunctionId, tree: &Value) -> Result<String, String> {
+    let result = with_table(|| pack.call_drawing_ids(id, vec![tree.clone()]));
+    Ok(pack.show(&pack.program()[id].result, &result.map_err(|fault| fault.to_string())?))
 }
 
 /// The pack's own, unless the input is of an imported tree whose host says how rule files join.
@@ -141,7 +233,7 @@ fn executor(pack: &LoadedPack, input: &Input) -> Executor {
     }
 }
 
-/// Leaves out each rule that turns out to call an `extern fn` which this program lacks.
+/// Leaves out each rule that turns out to call an `extern fn` which this program lacks, unless it is `altering`.
 fn run_what_can(
     mut executor: Executor,
     input: &Value,
@@ -152,7 +244,10 @@ fn run_what_can(
         let run = node.rewrite(&executor);
         let Stop::Failed { rule: name, fault } = &run.stop else { return Ok((executor, run)) };
         if !lacks_rust(fault)
-            || executor.batches().flat_map(|batch| batch.rules()).all(|rule| rule.name() != name)
+            || executor
+                .batches()
+                .flat_map(|batch| batch.rules())
+                .all(|rule| rule.name() != name || rule.is_altering())
         {
             return Ok((executor, run));
         }

@@ -8,8 +8,9 @@ use clap::error::ErrorKind;
 use super::inputs::{Packs, load_all};
 use super::{Console, Report, Tool};
 use crate::authoring::placement::Places;
+use crate::pack::params::unknown_param;
 use crate::pack::{Extent, declared_name, qualified};
-use crate::{Executor, LoadedPack, Rule, Tree, nearest};
+use crate::{Executor, LoadError, LoadedPack, Rule, Tree, nearest};
 
 /// Which rules run, and for how long.
 #[derive(clap::Args)]
@@ -25,9 +26,37 @@ pub(super) struct Switches {
     /// Allow the rules so many steps of work; loaded ones have 100000000
     #[arg(long, value_name = "STEPS")]
     work: Option<u64>,
+
+    /// Set a parameter of the rules; repeat it for more
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+    param: Vec<(String, String)>,
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write the name, `=` and the value")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
 }
 
 impl Switches {
+    /// Sets the parameters of these packs, and of all that they import. Exits if a name or a value is wrong.
+    pub(super) fn set_params(&self, mut executor: Executor, packs: &[LoadedPack]) -> Executor {
+        let refuse = |error: LoadError| -> ! {
+            let reason: String = error.messages().collect();
+            clap::Error::raw(ErrorKind::InvalidValue, format!("in `--param`: {reason}\n")).exit()
+        };
+        for (name, value) in &self.param {
+            let mut namesakes =
+                packs.iter().flat_map(|pack| pack.params_named(name).map(move |id| (pack, id))).peekable();
+            if namesakes.peek().is_none() {
+                refuse(unknown_param(name, packs));
+            }
+            for (pack, id) in namesakes {
+                executor = executor.with_param(pack.setting(id, value).unwrap_or_else(|error| refuse(error)));
+            }
+        }
+        executor
+    }
+
     /// Exits if a name is none of the executor's rules, and warns of one that several have.
     pub(super) fn apply(&self, executor: Executor, tool: &Tool, report: &mut Report) -> Executor {
         let full_name = |rule: &Rule| match rule.name() {
@@ -101,7 +130,9 @@ impl Rules {
             return Err(report);
         }
         packs.iter().for_each(|pack| report.diagnostics(&Places::of(pack).left_out()));
-        let executor = self.switches.apply(join(&packs), tool, &mut report);
+        let built_in = (!self.switches.param.is_empty()).then(|| tool.built_in.load().ok()).flatten();
+        let all: Vec<LoadedPack> = built_in.into_iter().chain(packs.iter().cloned()).collect();
+        let executor = self.switches.set_params(self.switches.apply(join(&packs), tool, &mut report), &all);
         // Warnings go to standard error alone, where a failure to write is not reported.
         let _ = Console::default().print(report);
         Ok((executor, packs))

@@ -6,7 +6,8 @@ use similar::ChangeTag;
 
 use super::picture::{Film, Row};
 use super::{Json, json};
-use crate::{RuleStats, Run};
+use crate::authoring::lowerings::{Call, MAX_CALLS};
+use crate::{LoadedPack, RuleStats, Run};
 
 /// Deeper nodes are indented no further, or the text would grow quadratically.
 const MAX_INDENT: usize = 50;
@@ -37,6 +38,33 @@ pub(super) fn steps(Film { frames, cut, .. }: Film<'_>) -> Vec<String> {
     }
     lines.extend(cut);
     if lines.is_empty() { vec!["no rule fired".to_owned()] } else { lines }
+}
+
+/// The calls of lowerings, each below the one that made it.
+pub(super) fn calls(pack: &LoadedPack, calls: &[Call]) -> Vec<String> {
+    let (program, mut lines) = (pack.program(), Vec::new());
+    let Some(abridge) = calls.first().map(|root| pack.abridge(&root.arguments[0])) else { return lines };
+    for call in calls {
+        let (lowering, indent) = (&program[call.lowering], "  ".repeat(MAX_INDENT.min(call.depth)));
+        let node = pack.briefly(&lowering.locals[0].ty, &call.arguments[0], &abridge);
+        lines.push(match pack.taker(call).map(|rule| &program[rule].header).zip(call.outcome.as_ref()) {
+            Some((rule, (_, result))) => {
+                let (file, result) =
+                    (&program[rule.span.file], pack.briefly(&lowering.result, result, &abridge));
+                format!(
+                    "{indent}{} ({}:{}): {node} => {result}",
+                    rule.name,
+                    file.path,
+                    file.line_of(rule.span.start)
+                )
+            }
+            None => format!("{indent}no result: {node}"),
+        });
+    }
+    lines.extend(
+        (calls.len() == MAX_CALLS).then(|| format!("the trace ends at its limit of {MAX_CALLS} calls")),
+    );
+    lines
 }
 
 /// The rows that changed, and their neighbours.

@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 use treewright_dsl::core::Expr;
-use treewright_dsl::program::{Program, Shape, Type, TypeId};
+use treewright_dsl::program::{FunctionId, FunctionKind, Program, Shape, Type, TypeId};
 
 use super::eval::{Env, Frame};
-use super::reflect::{Adapter, CompiledFunction, CompiledTree};
+use super::reflect::{Adapter, CompiledFunction, CompiledParam, CompiledTree};
 use super::term::Term;
 use super::value::{Value, mistyped};
 use crate::runtime::rule::unique_key;
@@ -20,12 +20,14 @@ pub(crate) struct Bindings {
     pub(crate) trees: Vec<Option<&'static CompiledTree>>,
     /// By function.
     pub(crate) functions: Vec<Option<&'static CompiledFunction>>,
+    /// By function.
+    pub(crate) params: Vec<Option<&'static CompiledParam>>,
 }
 
 pub(crate) struct Machine {
     pub(crate) program: Arc<Program>,
     pub(crate) bindings: Bindings,
-    /// What the runtime knows each rule, context and property by.
+    /// What the runtime knows each rule, context, property and parameter by.
     pub(crate) rule_keys: Vec<u64>,
     pub(crate) context_keys: Vec<u64>,
     pub(crate) function_keys: Vec<u64>,
@@ -39,7 +41,13 @@ impl Machine {
         Self {
             rule_keys: keys(program.rules.len()),
             context_keys: keys(program.contexts.len()),
-            function_keys: keys(program.functions.len()),
+            function_keys: FunctionId::all(&program)
+                .map(
+                    |(id, one)| {
+                        if one.kind == FunctionKind::Param { program.param_key(id) } else { unique_key() }
+                    },
+                )
+                .collect(),
             holders: vec![OnceLock::new(); program.types.len()],
             program,
             bindings,

@@ -3,6 +3,7 @@
 pub(crate) mod eval;
 pub(crate) mod machine;
 pub(crate) mod observer;
+mod order;
 pub(crate) mod print;
 mod probe;
 pub(crate) mod reflect;

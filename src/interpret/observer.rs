@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use treewright_dsl::core::SiteId;
-use treewright_dsl::program::{Law, LocalId, Program, Span, Type};
+use treewright_dsl::program::{FunctionId, Law, LocalId, Program, Span, Type};
 
 use super::machine::Machine;
 use super::{Concluded, Value};
@@ -38,6 +38,10 @@ pub(crate) enum Event<'e> {
     Fired,
     /// This value of an arm or a branch is taken, in any declaration.
     Took(SiteId),
+    /// A lowering is called with these arguments.
+    Lowering(FunctionId, &'e [Value]),
+    /// The last of those calls that is under way has ended: by the arm at this position, with this result.
+    Lowered(Option<(usize, &'e Value)>),
     /// The expression at this place puts facts into a set.
     Gave(&'e Program, Span, &'e [Value]),
     /// A law draws a conclusion from these facts, as a set is closed.

@@ -1,9 +1,9 @@
 //! The interpreter's values in term notation.
 
-use treewright_dsl::program::{Program, Type};
+use treewright_dsl::program::{Program, Type, Variant};
 
 use super::Value;
-use crate::runtime::notation::TermWriter;
+use crate::runtime::notation::{Notate, TermWriter};
 
 /// Writes values.
 pub(crate) struct Printer<'a> {
@@ -17,6 +17,34 @@ impl Printer<'_> {
         TermWriter::text_of(|writer| self.write(ty, value, writer))
     }
 
+    /// A value that writes itself, as a compiled one does.
+    pub(crate) fn term<'t>(&'t self, ty: &'t Type, value: &'t Value) -> impl Notate + 't {
+        struct Typed<'t>(&'t Printer<'t>, &'t Type, &'t Value);
+        impl Notate for Typed<'_> {
+            fn notate(&self, writer: &mut TermWriter) {
+                self.0.write(self.1, self.2, writer);
+            }
+        }
+        Typed(self, ty, value)
+    }
+
+    /// A carried field is written with its name, and only if it has a value.
+    fn variant(&self, variant: &Variant, values: &[Value], writer: &mut TermWriter) {
+        let all = variant.fields.iter().zip(values);
+        let shown = all.filter(|(field, value)| !(field.carried && matches!(value, Value::Option(None))));
+        if shown.clone().next().is_none() {
+            return writer.atom(&variant.name);
+        }
+        writer.group(&format!("{}(", variant.name), ")", &|writer| {
+            for (field, value) in shown.clone() {
+                if field.carried {
+                    writer.label(&field.name);
+                }
+                self.write(&field.ty, value, writer);
+            }
+        });
+    }
+
     pub(crate) fn write(&self, ty: &Type, value: &Value, writer: &mut TermWriter) {
         if let Some(special) = (self.special)(ty, value) {
             return writer.atom(&special);
@@ -25,12 +53,10 @@ impl Printer<'_> {
             let Some(element) = ty.element(self.program) else { return };
             value.elements().unwrap_or_default().iter().for_each(|item| self.write(&element, item, writer));
         };
-        let fields = |types: Vec<&Type>, writer: &mut TermWriter| {
-            types.into_iter().zip(value.fields()).for_each(|(ty, field)| self.write(ty, &field, writer));
-        };
         match value {
             Value::Bool(flag) => writer.atom(flag),
             Value::Int(number) => writer.atom(number),
+            Value::Float(number) => writer.atom(number),
             Value::Str(content) => writer.string(content),
             Value::Id(number) => writer.id(*number),
             Value::Host(host) => writer.opaque(host),
@@ -46,15 +72,17 @@ impl Printer<'_> {
                     self.write(item_type, item, writer);
                 }
             }),
-            Value::Tuple(_) => writer.group("(", ")", &|writer| fields(ty.parts(), writer)),
+            Value::Tuple(_) => writer.group("(", ")", &|writer| {
+                ty.parts()
+                    .into_iter()
+                    .zip(value.fields())
+                    .for_each(|(ty, part)| self.write(ty, &part, writer));
+            }),
             Value::Node(_) | Value::Variant(..) => {
                 let declared = self.program.definition(ty).zip(value.variant());
                 match declared.and_then(|(ty, variant)| ty.variants.get(variant)) {
                     None => {}
-                    Some(variant) if variant.fields.is_empty() => writer.atom(&variant.name),
-                    Some(variant) => writer.group(&format!("{}(", variant.name), ")", &|writer| {
-                        fields(variant.fields.iter().map(|field| &field.ty).collect(), writer);
-                    }),
+                    Some(variant) => self.variant(variant, &value.fields(), writer),
                 }
             }
         }

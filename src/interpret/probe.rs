@@ -84,7 +84,11 @@ impl Observer for RefCell<Probe> {
             }
             Event::Arrived => *best = Some(current.clone()),
             Event::Took(branch) => covered.extend((!covered.contains(branch)).then_some(branch)),
-            Event::Fired | Event::Gave(..) | Event::Inferred(..) => {}
+            Event::Fired
+            | Event::Gave(..)
+            | Event::Inferred(..)
+            | Event::Lowering(..)
+            | Event::Lowered(_) => {}
         }
     }
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::value::{Value, mistyped};
 use crate::runtime::context::{Context, Scope};
 use crate::runtime::rule::RuleInfo;
-use crate::{Facts, Fault, Id, IdSet, List, Map, Rule, Set, Str, Tree};
+use crate::{Facts, Fault, Float, Id, IdSet, List, Map, Param, Rule, Set, Str, Tree};
 
 /// A declared type.
 pub struct CompiledType {
@@ -30,6 +30,16 @@ pub struct CompiledFunction {
     pub call: fn(&[Value]) -> Option<Value>,
 }
 
+/// A parameter.
+pub struct CompiledParam {
+    /// Its name.
+    pub name: &'static str,
+    /// The value that it has been given.
+    pub read: fn() -> Option<Value>,
+    /// A setting of it to the only value in the slice.
+    pub set: fn(&[Value]) -> Option<Param>,
+}
+
 /// A tree that is a Rust type.
 pub struct CompiledTree {
     pub(crate) first_kind: u32,
@@ -47,14 +57,14 @@ impl CompiledTree {
 
 pub(crate) type Rewrite = Box<dyn Fn(&Value, &Scope) -> Result<Option<Value>, Fault> + Send + Sync>;
 pub(crate) type Root = Box<dyn Fn() -> Result<Value, Fault> + Send + Sync>;
-pub(crate) type Below = std::sync::Arc<dyn Fn(&Value, &Value) -> Result<Value, Fault> + Send + Sync>;
+pub(crate) type Below = std::sync::Arc<dyn Fn(&Value, &Value, i64) -> Result<Value, Fault> + Send + Sync>;
 
 /// Gives functions of [`Value`]s the Rust type of their nodes, by which the executor knows them.
 #[derive(Clone, Copy)]
 pub(crate) struct Adapter {
     pub(crate) rust_type: fn() -> std::any::TypeId,
     pub(crate) rule: fn(RuleInfo, Vec<Context>, Rewrite) -> Rule,
-    pub(crate) context: fn(u64, Root, Below) -> Context,
+    pub(crate) context: fn(u64, bool, Root, Below) -> Context,
 }
 
 impl Adapter {
@@ -67,8 +77,10 @@ impl Adapter {
                     new.map(|new| new.as_tree().cloned().ok_or_else(mistyped)).transpose()
                 })
             },
-            context: |key, root, below| {
-                Context::new(key, root, move |node: &T, current| below(&Value::tree(node.clone()), current))
+            context: |key, by_child, root, below| {
+                Context::new(key, by_child, root, move |node: &T, current, position| {
+                    below(&Value::tree(node.clone()), current, position)
+                })
             },
         }
     }
@@ -139,6 +151,7 @@ macro_rules! reflect {
 reflect! {
     [] bool => bool { flag => Value::Bool(*flag), Value::Bool(flag) => Some(*flag) }
     [] i64 => i64 { number => Value::Int(*number), Value::Int(number) => Some(*number) }
+    [] Float => Float { number => Value::Float(*number), Value::Float(number) => Some(*number) }
     [] Str => Str { text => Value::Str(text.clone()), Value::Str(text) => Some(text.clone()) }
     [I: Id] AsId<I> => I { id => Value::Id(id.number()), Value::Id(number) => Some(I::from_number(*number)) }
     [I: Id] IdSet<I> => Self { ids => Value::Ids(Rc::new(ids.cast())), Value::Ids(ids) => Some(ids.cast()) }

@@ -84,7 +84,7 @@ impl Tree for Term {
 
     fn new(kind: TermKind) -> Self {
         let mut header = Header::new(kind.number());
-        header.hash(&kind.fields);
+        header.hash(&kind.compared());
         kind.fields.iter().for_each(|field| visit(field, &mut header));
         Self(Node::new(header, kind))
     }
@@ -112,6 +112,13 @@ impl fmt::Debug for Term {
     }
 }
 
+impl TermKind {
+    /// The fields that are not carried.
+    fn compared(&self) -> &[Value] {
+        &self.fields[..self.program[self.tree].variants[self.variant].compared().len()]
+    }
+}
+
 impl Kind for TermKind {
     type Cache = ();
     const MANY_TREES: bool = true;
@@ -128,7 +135,7 @@ impl Kind for TermKind {
 impl PartialEq for TermKind {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.program, &other.program)
-            && (self.tree, self.variant, &self.fields) == (other.tree, other.variant, &other.fields)
+            && (self.tree, self.variant, self.compared()) == (other.tree, other.variant, other.compared())
     }
 }
 

@@ -10,7 +10,7 @@ use super::reflect::Fields;
 use crate::runtime::context::Scope;
 use crate::runtime::foreign::pass_origin;
 use crate::runtime::memo::memoized;
-use crate::{Executor, Facts, Fault, IdSet, List, Map, Run, Set, Str, Tree};
+use crate::{Executor, Facts, Fault, Float, IdSet, List, Map, Run, Set, Str, Tree};
 
 /// A value of the rule language. It does not know its type: the checked program does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +19,8 @@ pub enum Value {
     Bool(bool),
     /// An `Int`.
     Int(i64),
+    /// A `Float`.
+    Float(Float),
     /// A `Str`.
     Str(Str),
     /// An id.
@@ -77,6 +79,7 @@ macro_rules! accessors {
 accessors! {
     bool: Bool => bool,
     int: Int => i64,
+    float: Float => Float,
     text: Str => Str,
     node: Node => Node,
     list: List => List<Value>,
@@ -137,7 +140,8 @@ impl Value {
         }
     }
 
-    fn parts(&self) -> Vec<Self> {
+    /// Its fields or its elements.
+    pub(crate) fn parts(&self) -> Vec<Self> {
         match self {
             Self::Node(_) | Self::Variant(..) | Self::Tuple(_) => self.fields(),
             Self::Option(_) | Self::List(_) | Self::Set(_) | Self::Map(_) => {
@@ -145,6 +149,7 @@ impl Value {
             }
             Self::Bool(_)
             | Self::Int(_)
+            | Self::Float(_)
             | Self::Str(_)
             | Self::Id(_)
             | Self::Ids(_)
@@ -220,6 +225,7 @@ pub trait AnyNode: Erased + Fields {
     fn size(&self) -> usize;
     fn depth(&self) -> usize;
     fn kinds(&self) -> u64;
+    fn address(&self) -> usize;
     fn id_limit(&self) -> u32;
     fn scope(&self) -> Scope;
     fn take_origin(&self, old: &Value, edited: bool);
@@ -238,6 +244,10 @@ impl<T: Tree + Fields> AnyNode for T {
 
     fn kinds(&self) -> u64 {
         self.node().kinds()
+    }
+
+    fn address(&self) -> usize {
+        self.node().address()
     }
 
     fn id_limit(&self) -> u32 {

@@ -56,6 +56,12 @@ pub(super) fn bind(
         compiled.filter(|compiled| compiled.signature == signature(program, function))
     });
     let functions: Vec<_> = functions.collect();
+    // A copy's rules are interpreted, and so are its parameters.
+    let params = program.functions.iter().map(|function| {
+        let header = &function.header;
+        packs[header.pack.0]?.reflection.params.iter().find(|known| known.name == header.name)
+    });
+    let params: Vec<_> = params.collect();
     let trees: Vec<_> = types.iter().map(|compiled| (*compiled)?.tree.as_ref()).collect();
 
     let extern_types = program
@@ -90,7 +96,7 @@ pub(super) fn bind(
     for (definition, compiled) in program.types.iter_mut().zip(&trees) {
         definition.first_kind = compiled.map_or(definition.first_kind, |compiled| compiled.first_kind);
     }
-    Ok(Bound { bindings: Bindings { trees, functions }, compiled: packs, original })
+    Ok(Bound { bindings: Bindings { trees, functions, params }, compiled: packs, original })
 }
 
 /// The pack of a program that is this compiled one, or a copy of it.

@@ -8,7 +8,7 @@ use treewright_dsl::{Diagnostics, Source, Unit, check};
 
 use super::load::Checked;
 use super::{Host, LoadError, LoadedPack, Loader};
-use crate::interpret::reflect::{CompiledFunction, CompiledType};
+use crate::interpret::reflect::{CompiledFunction, CompiledParam, CompiledType};
 use crate::{Batch, Rule};
 
 /// A pack that [`rules!`](crate::rules) has compiled. Each has one, as `PACK` in its module.
@@ -83,6 +83,8 @@ pub struct Reflection {
     pub types: &'static [CompiledType],
     /// Its extern functions and eager properties.
     pub functions: &'static [CompiledFunction],
+    /// Its parameters.
+    pub params: &'static [CompiledParam],
     /// All that its eager properties depend on.
     pub eager_source: &'static str,
     /// Its rules.

@@ -86,11 +86,18 @@ impl LoadedPack {
         Frame::new(Env::new(&self.machine), &context.locals).eval(context.root.as_ref().ok_or_else(mistyped)?)
     }
 
-    /// A context's value for the children of a node, from its value at the node.
-    pub(crate) fn context_below(&self, id: ContextId, node: &Value, current: &Value) -> Result<Value, Fault> {
+    /// A context's value for the child of a node at a position, from its value at the node.
+    pub(crate) fn context_below(
+        &self,
+        id: ContextId,
+        node: &Value,
+        current: &Value,
+        child: i64,
+    ) -> Result<Value, Fault> {
         let context = &self.program()[id];
         let current = [(id, current.clone())];
         let mut frame = Frame::new(Env::new(&self.machine), &context.locals).with_contexts(&current);
+        context.position.into_iter().for_each(|position| frame.set(position, Value::Int(child)));
         frame.arms(&context.arms, node)?.ok_or_else(mistyped)
     }
 

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use treewright_dsl::program::{Header, Pipeline, PipelineId, Repetition, RuleId, Stage};
 
 use super::load::identity;
-use super::schedule::{CONTEXT_RULES, LOOSE_RULES};
+use super::schedule::{CONTEXT_RULES, LOOSE_RULES, first_batches};
 use super::{CompiledPack, LoadedPack};
 use crate::runtime::executor::Restraint;
 use crate::{Batch, Executor, Rule, Str};
@@ -72,6 +72,7 @@ impl<'a> Joining<'a> {
         let mut parts = Parts::default();
         packs.iter().for_each(|pack| self.sort(pack, &mut parts));
         let Parts { openings, replacing, surrounding, namesakes, last, loose, copies, .. } = parts;
+        let (foremost, loose) = first_batches(loose);
         let (plain, contextual): (Vec<Rule>, Vec<Rule>) =
             loose.into_iter().partition(|rule| rule.contexts.is_empty());
 
@@ -93,7 +94,8 @@ impl<'a> Joining<'a> {
             Batch::once(WRAPPING_RULES, restrained(&plain, Restraint::OnlyWrapping)).bottom_up(),
             contextual.clone(),
         ];
-        let whole = sequence(first.into_iter().filter(|_| self.loose_first))
+        let whole = sequence(foremost)
+            .then(sequence(first.into_iter().filter(|_| self.loose_first)))
             .then(in_turn(openings))
             .then(core)
             .then(sequence(strays))

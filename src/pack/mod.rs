@@ -7,7 +7,8 @@ mod inspect;
 mod join;
 mod load;
 pub(crate) mod notation;
-mod schedule;
+pub(crate) mod params;
+pub(crate) mod schedule;
 mod terms;
 pub(crate) mod text;
 

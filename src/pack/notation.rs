@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::interpret::value::mistyped;
@@ -68,14 +69,18 @@ pub trait Labels<T>: Send + Sync {
 pub struct Reading<T> {
     tree: T,
     print: Print<T>,
+    places: Places,
 }
+
+/// The bytes of the text that a node of any tree was read from.
+pub(crate) type Places = Box<dyn Fn(&dyn Any) -> Option<Range<usize>>>;
 
 pub(crate) type Print<T> = Box<dyn Fn(&T) -> Result<String, String>>;
 
 impl<T: Tree> Reading<T> {
     /// A declared tree.
     pub fn new(tree: T, print: impl Fn(&T) -> String + 'static) -> Self {
-        Self { tree, print: Box::new(move |tree| Ok(print(tree))) }
+        Self { tree, print: Box::new(move |tree| Ok(print(tree))), places: Box::new(|_| None) }
     }
 
     /// The mirror of a Rust value, which the reading keeps. A result is lowered before it is printed.
@@ -86,7 +91,18 @@ impl<T: Tree> Reading<T> {
         let owner = Owner::<T>::new(foreign);
         let tree = owner.lifted.tree().clone();
         let print = move |tree: &T| owner.lower(tree).map(|foreign| print(&foreign));
-        Self { tree, print: Box::new(print) }
+        Self { tree, print: Box::new(print), places: Box::new(|_| None) }
+    }
+
+    /// Says which bytes of the text a node of the tree `N` was read from, for the reports of lints. A node without
+    /// a place gets that of the nearest one above it.
+    #[must_use]
+    pub fn with_places<N: Tree>(self, place: impl Fn(&N) -> Option<Range<usize>> + 'static) -> Self {
+        let others = self.places;
+        Self {
+            places: Box::new(move |node| node.downcast_ref().map_or_else(|| others(node), &place)),
+            ..self
+        }
     }
 }
 
@@ -118,7 +134,7 @@ impl<T: Traverse> Owner<T> {
 /// A [`Notation`] of any tree.
 pub(crate) trait AnyNotation: Send + Sync {
     fn rust_type(&self) -> TypeId;
-    fn read(&self, text: &str) -> Result<(Value, Print<Value>), String>;
+    fn read(&self, text: &str) -> Result<(Value, Print<Value>, Places), String>;
     fn recognizes(&self, text: &str) -> bool;
     fn noun(&self) -> &str;
     fn labels(&self, trees: &[&Value]) -> Option<Box<dyn Labels<Value>>>;
@@ -137,10 +153,10 @@ impl<T: Tree + Fields, N: Notation<T>> AnyNotation for Typed<N, T> {
         TypeId::of::<T>()
     }
 
-    fn read(&self, text: &str) -> Result<(Value, Print<Value>), String> {
-        let Reading { tree, print } = self.0.read(text)?;
+    fn read(&self, text: &str) -> Result<(Value, Print<Value>, Places), String> {
+        let Reading { tree, print, places } = self.0.read(text)?;
         let print = move |node: &Value| print(node.as_tree().ok_or_else(|| mistyped().to_string())?);
-        Ok((Value::tree(tree), Box::new(print)))
+        Ok((Value::tree(tree), Box::new(print), places))
     }
 
     fn recognizes(&self, text: &str) -> bool {

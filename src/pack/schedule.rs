@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use treewright_dsl::program::{
-    BatchEntry, BatchId, ContextId, Direction, Header, Pipeline, PipelineId, Repetition, RuleId, Stage,
+    self, BatchEntry, BatchId, ContextId, Direction, Header, Pipeline, PipelineId, Repetition, RuleId, Stage,
 };
 
 use super::LoadedPack;
@@ -15,7 +15,7 @@ use crate::interpret::machine::named;
 use crate::interpret::{Attempt, Value};
 use crate::runtime::context::{Context, Scope};
 use crate::runtime::grow;
-use crate::runtime::rule::{RuleInfo, unique_key};
+use crate::runtime::rule::{RuleInfo, RuleKind, unique_key};
 use crate::{Batch, Executor, Fault, Rule};
 
 impl LoadedPack {
@@ -34,9 +34,14 @@ impl LoadedPack {
     pub(crate) fn interpreted_rule(&self, id: RuleId) -> Rule {
         self.adapt(id, self.info(id), move |pack, node, contexts, scope| {
             let rule = &pack.program()[id];
-            Frame::new(Env::new(&pack.machine).with_scope(scope), &rule.locals)
-                .with_contexts(contexts)
-                .arms(&rule.arms, node)
+            let frame = Frame::new(Env::new(&pack.machine).with_scope(scope), &rule.locals);
+            match frame.with_contexts(contexts).arms(&rule.arms, node)? {
+                Some(Value::Str(message)) => {
+                    scope.report(message);
+                    Ok(None)
+                }
+                result => Ok(result),
+            }
         })
     }
 
@@ -62,7 +67,12 @@ impl LoadedPack {
             name: rule.header.name.as_str().into(),
             file: file.path.as_str().into(),
             line: file.line_of(rule.header.span.start) as u32,
-            early: rule.early,
+            kind: match rule.kind {
+                program::RuleKind::Plain => RuleKind::Plain,
+                program::RuleKind::Early => RuleKind::Early,
+                program::RuleKind::Altering => RuleKind::Altering,
+                program::RuleKind::Lint => RuleKind::Lint,
+            },
             roots,
             needs,
         }
@@ -94,15 +104,16 @@ impl LoadedPack {
 
     fn context(&self, id: ContextId) -> Context {
         let (tree, at_root, pack) = (named(&self.program()[id].tree), self.clone(), self.clone());
-        let below = move |node: &Value, current: &Value| {
+        let below = move |node: &Value, current: &Value, child: i64| {
             if pack.machine.is_of(node, tree) {
-                pack.context_below(id, node, current)
+                pack.context_below(id, node, current, child)
             } else {
                 Ok(current.clone())
             }
         };
         (self.machine.adapter(tree).context)(
             self.machine.context_keys[id.0],
+            self.program()[id].position.is_some(),
             Box::new(move || at_root.context_root(id)),
             Arc::new(below),
         )
@@ -185,16 +196,21 @@ impl LoadedPack {
     }
 
     /// What the pack runs by itself: its last pipeline. If it has none, its batches in order, and then
-    /// the rules that are in no batch, to a fixed point.
+    /// the rules that are in no batch, to a fixed point. Lints and `altering` rules among those come first of all.
     pub fn executor(&self) -> Executor {
         if let Some(pipeline) = self.last_pipeline() {
             return self.stages(&pipeline.stages);
         }
-        let loose = self.loose_rules().into_iter().map(|id| self.rule_at(id));
-        let (plain, contextual): (Vec<Rule>, Vec<Rule>) = loose.partition(|rule| rule.contexts.is_empty());
+        let (first, loose) =
+            first_batches(self.loose_rules().into_iter().map(|id| self.rule_at(id)).collect());
+        let (plain, contextual): (Vec<Rule>, Vec<Rule>) =
+            loose.into_iter().partition(|rule| rule.contexts.is_empty());
         let loose = [Batch::fixpoint(LOOSE_RULES, plain), Batch::once(CONTEXT_RULES, contextual)];
         let batches = self.outer_batches().into_iter().map(|batch| self.batch_at(batch));
-        let all = batches.chain(loose.into_iter().filter(|batch| !batch.rules().is_empty()));
+        let all = first
+            .into_iter()
+            .chain(batches)
+            .chain(loose.into_iter().filter(|batch| !batch.rules().is_empty()));
         all.fold(Executor::new(), Executor::then)
     }
 
@@ -222,6 +238,22 @@ impl LoadedPack {
     }
 }
 
+/// Of rules that are in no batch: batches for those that see the tree as it comes, and the other rules.
+///
+/// Each `altering` rule has a walk of its own, or one that wraps a node would hide it from the next.
+pub(crate) fn first_batches(loose: Vec<Rule>) -> (Vec<Batch>, Vec<Rule>) {
+    let (lints, rewrites): (Vec<Rule>, Vec<Rule>) = loose.into_iter().partition(Rule::is_lint);
+    let (altering, others): (Vec<Rule>, Vec<Rule>) = rewrites.into_iter().partition(Rule::is_altering);
+    let altering = altering.into_iter().map(|rule| match rule.contexts[..] {
+        [] => Batch::once(ALTERING_RULES, [rule]).bottom_up(),
+        _ => Batch::once(ALTERING_RULES, [rule]),
+    });
+    let lints = (!lints.is_empty()).then(|| Batch::once(LINTS, lints));
+    (lints.into_iter().chain(altering).collect(), others)
+}
+
 /// The names of the batches that rules get which are in none. No declared batch can have them.
 pub(crate) const LOOSE_RULES: &str = "(rules)";
 pub(crate) const CONTEXT_RULES: &str = "(rules with a context)";
+const LINTS: &str = "(lints)";
+const ALTERING_RULES: &str = "(altering rule)";

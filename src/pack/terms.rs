@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use treewright_dsl::program::{Shape, Type, TypeId, Variant};
-use treewright_dsl::{Token, TokenKind, nearest, term_tokens};
+use rustc_hash::FxHashMap;
+use treewright_dsl::program::{RuleKind, Shape, Type, TypeId, Variant};
+use treewright_dsl::{Token, TokenKind, integer_value, nearest, term_tokens};
 
 use super::LoadedPack;
-use crate::Fault;
 use crate::interpret::{Concluded, Value};
 use crate::runtime::grow;
+use crate::{Fault, Float};
 
 /// A mistake in a term.
 pub(crate) struct Mistake {
@@ -26,13 +27,24 @@ pub(crate) struct Reader<'a> {
     tokens: Vec<Token<'a>>,
     /// How many of them have been consumed.
     consumed: usize,
+    places: Option<Places>,
 }
+
+/// By its address, where each node stands in the text. The node is kept too, so that no other gets the address.
+pub(crate) type Places = FxHashMap<usize, (Range<usize>, Value)>;
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(pack: &'a LoadedPack, text: &'a str) -> Self {
         let mut tokens = term_tokens(text);
         tokens.retain(|token| token.kind != TokenKind::Comment);
-        Self { pack, text, tokens, consumed: 0 }
+        Self { pack, text, tokens, consumed: 0, places: None }
+    }
+
+    /// Also notes where the nodes stand, if a lint could ask.
+    pub(crate) fn with_places<T>(&mut self, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<(T, Places)> {
+        let has_lints = self.pack.program().rules.iter().any(|rule| rule.kind == RuleKind::Lint);
+        self.places = has_lints.then(Places::default);
+        Ok((read(self)?, self.places.take().unwrap_or_default()))
     }
 
     /// The first of these trees that has the variant with which the text starts.
@@ -157,9 +169,9 @@ impl<'a> Reader<'a> {
             (Type::List(_) | Type::Set(_) | Type::Map(..), _) => return self.collection(ty),
             (Type::Tuple(types), _) => return self.tuple(types),
             (Type::Bool, _) => self.next().parse().ok().map(Value::Bool),
-            (Type::Int, _) => {
-                let sign = if self.eat("-") { "-" } else { "" };
-                [sign, self.next()].concat().replace('_', "").parse().ok().map(Value::Int)
+            (Type::Int, _) => integer_value(&self.signed()).map(Value::Int),
+            (Type::Float, _) => {
+                self.signed().replace('_', "").parse().ok().map(|number| Value::Float(Float(number)))
             }
             (Type::Str, _) => self.string()?,
             (_, Some(Shape::Extern)) => return self.opaque(&program.type_name(ty)),
@@ -178,6 +190,11 @@ impl<'a> Reader<'a> {
         };
         let hint = if program.shape(ty) == Some(Shape::Id) { ", such as `#0`" } else { "" };
         value.map_or_else(|| self.expected(&format!("a value of type `{}`{hint}", program.type_name(ty))), Ok)
+    }
+
+    fn signed(&mut self) -> String {
+        let sign = if self.eat("-") { "-" } else { "" };
+        [sign, self.next()].concat()
     }
 
     fn string(&mut self) -> Read<Option<Value>> {
@@ -235,7 +252,7 @@ impl<'a> Reader<'a> {
     }
 
     fn variant(&mut self, id: TypeId) -> Read<Value> {
-        let definition = &self.pack.program()[id];
+        let (definition, start) = (&self.pack.program()[id], self.peek().start);
         self.word_before("::");
         let name = self.next();
         let Some(variant) = definition.variants.iter().position(|variant| variant.name == name) else {
@@ -248,18 +265,26 @@ impl<'a> Reader<'a> {
             );
         };
         let fields = self.fields(&definition.variants[variant])?;
-        self.built(self.pack.machine.construct(id, variant, fields))
+        let (value, end) = (self.built(self.pack.machine.construct(id, variant, fields))?, self.last().end());
+        if let (Some(places), Value::Node(node)) = (&mut self.places, &value) {
+            places.insert(node.address(), (start..end, value.clone()));
+        }
+        Ok(value)
     }
 
     fn fields(&mut self, variant: &Variant) -> Read<Vec<Value>> {
         let mut given = vec![None; variant.fields.len()];
         if self.eat("(") {
             self.sequence(")", |reader, position| {
-                let at = reader.word_before(":").map_or(Some(position), |label| variant.field(label));
+                let at = reader
+                    .word_before(":")
+                    .map_or(Some(position).filter(|at| *at < variant.compared().len()), |label| {
+                        variant.field(label)
+                    });
                 match at.filter(|at| given.get(*at) == Some(&None)) {
                     Some(at) => reader.value(&variant.fields[at].ty).map(|value| given[at] = Some(value)),
                     None => {
-                        let names: Vec<&str> = variant.fields.iter().map(|field| &*field.name).collect();
+                        let names: Vec<&str> = variant.compared().iter().map(|field| &*field.name).collect();
                         reader.mistake(format!(
                             "expected the fields `{}({})`",
                             variant.name,

@@ -19,6 +19,19 @@ pub(crate) struct Input {
     pub(crate) notation: Option<&'static dyn AnyNotation>,
     /// Writes what rules make of it, in the same way.
     pub(crate) print: Print<Value>,
+    /// The bytes of the text that a node was read from, counted after any byte-order mark.
+    #[cfg_attr(not(feature = "commands"), expect(dead_code))]
+    pub(crate) place: Place,
+}
+
+type Place = Box<dyn Fn(&Value) -> Option<Range<usize>>>;
+
+impl Input {
+    pub(crate) fn read(tree: TypeId, notation: &'static dyn AnyNotation, text: &str) -> Result<Self, String> {
+        let (node, print, places) = notation.read(text)?;
+        let place = Box::new(move |node: &Value| places(node.as_any()?));
+        Ok(Self { tree, node, notation: Some(notation), print, place })
+    }
 }
 
 /// Gives a short form of the values that have one.
@@ -30,9 +43,14 @@ impl LoadedPack {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).trim_end();
         let all: Vec<TypeId> = trees.iter().copied().chain(self.trees()).collect();
         let term = || {
-            let ((tree, node), pack) = (self.read(text, |reader| reader.only(&all))?, self.clone());
+            let ((tree, node), places) =
+                self.read(text, |reader| reader.with_places(|reader| reader.only(&all)))?;
+            let pack = self.clone();
+            let place = Box::new(move |node: &Value| {
+                places.get(&node.node().ok()?.address()).map(|(range, _)| range.clone())
+            });
             let print = Box::new(move |node: &Value| Ok(pack.show(&Type::Named(tree), node)));
-            Ok(Input { tree, node, notation: None, print })
+            Ok(Input { tree, node, notation: None, print, place })
         };
         let mut refusal: Option<String> = None;
         let mut tried = Vec::new();
@@ -43,10 +61,8 @@ impl LoadedPack {
                 continue;
             };
             tried.push(*tree);
-            match notation.recognizes(text).then(|| notation.read(text)) {
-                Some(Ok((node, print))) => {
-                    return Ok(Input { tree: *tree, node, notation: Some(notation), print });
-                }
+            match notation.recognizes(text).then(|| Input::read(*tree, notation, text)) {
+                Some(Ok(input)) => return Ok(input),
                 Some(Err(reason)) => _ = refusal.get_or_insert(reason),
                 None => {}
             }

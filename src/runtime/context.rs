@@ -2,12 +2,11 @@
 
 use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::collections::Id;
+use super::collections::{Id, Str};
 use super::fault::Fault;
 use super::tree::Tree;
 
@@ -15,6 +14,10 @@ use super::tree::Tree;
 pub struct Scope {
     next_id: Cell<u32>,
     flows: SmallVec<[Flowing; 2]>,
+    /// How many nodes have been entered and not left.
+    depth: usize,
+    /// What the lint under way has said.
+    message: Cell<Option<Str>>,
 }
 
 /// A context's key, the tree that changes it, and its values.
@@ -27,8 +30,17 @@ impl Scope {
     }
 
     /// A scope whose first new id has this number.
-    pub(crate) fn above(id_limit: u32) -> Self {
-        Self { next_id: Cell::new(id_limit), flows: SmallVec::new() }
+    pub fn above(id_limit: u32) -> Self {
+        Self { next_id: Cell::new(id_limit), flows: SmallVec::new(), depth: 0, message: Cell::new(None) }
+    }
+
+    /// Takes the result of a lint.
+    pub fn report(&self, message: Str) {
+        self.message.set(Some(message));
+    }
+
+    pub(crate) fn take_report(&self) -> Option<Str> {
+        self.message.take()
     }
 
     /// An id that the tree does not hold yet.
@@ -64,11 +76,19 @@ impl Scope {
 
     #[inline]
     pub(crate) fn enter<T: Tree>(&mut self, node: &T) -> Result<(), Fault> {
-        self.flows_over::<T>().try_for_each(|flow| flow.enter(node))
+        self.depth += 1;
+        let depth = self.depth;
+        self.flows_over::<T>().try_for_each(|flow| flow.enter(node, depth))
+    }
+
+    /// Turns to the child at this position of the node that was entered last.
+    pub(crate) fn select(&mut self, position: u32) -> Result<(), Fault> {
+        self.flows.iter_mut().try_for_each(|(.., flow)| flow.select(position, self.depth))
     }
 
     #[inline]
     pub(crate) fn leave<T: Tree>(&mut self) {
+        self.depth -= 1;
         self.flows_over::<T>().for_each(|flow| flow.leave());
     }
 
@@ -96,30 +116,36 @@ type Start = dyn Fn() -> Result<Box<dyn Flow>, Fault> + Send + Sync;
 #[derive(Clone)]
 pub struct Context {
     pub(crate) key: u64,
+    /// Whether the value may differ among the children of one node.
+    pub(crate) by_child: bool,
     tree: TypeId,
     start: Arc<Start>,
 }
 
 impl Context {
-    /// `root` gives the value at the root, and `below` the value for the children of a node of type `T`.
+    /// `root` gives the value at the root, and `below` the value for the children of a node of type `T`. If that
+    /// is `by_child`, it is asked for each with its position.
     pub fn new<T: Tree, V: 'static>(
         key: u64,
+        by_child: bool,
         root: impl Fn() -> Result<V, Fault> + Send + Sync + 'static,
-        below: impl Fn(&T, &V) -> Result<V, Fault> + Clone + Send + Sync + 'static,
+        below: impl Fn(&T, &V, i64) -> Result<V, Fault> + Clone + Send + Sync + 'static,
     ) -> Self {
         let start = move || -> Result<Box<dyn Flow>, Fault> {
             let value = root()?;
             let mut stack: Box<Stack<T, V, _>> = Stack::empty(below.clone());
             stack.values.push(value);
+            stack.by_child = by_child;
             Ok(stack)
         };
-        Self { key, tree: TypeId::of::<T>(), start: Arc::new(start) }
+        Self { key, by_child, tree: TypeId::of::<T>(), start: Arc::new(start) }
     }
 }
 
 trait Flow {
     fn current(&self) -> Option<&dyn Any>;
-    fn enter(&mut self, node: &dyn Any) -> Result<(), Fault>;
+    fn enter(&mut self, node: &dyn Any, depth: usize) -> Result<(), Fault>;
+    fn select(&mut self, position: u32, depth: usize) -> Result<(), Fault>;
     fn leave(&mut self);
     fn retire(self: Box<Self>);
 }
@@ -133,7 +159,9 @@ thread_local! {
 struct Stack<T, V, F> {
     values: Vec<V>,
     below: F,
-    tree: PhantomData<T>,
+    by_child: bool,
+    /// If so, the nodes that have been entered, each with its depth and the number of values down to its own.
+    parents: Vec<(T, usize, usize)>,
 }
 
 impl<T: Tree, V: 'static, F: 'static> Stack<T, V, F> {
@@ -148,30 +176,45 @@ impl<T: Tree, V: 'static, F: 'static> Stack<T, V, F> {
                 stack.below = below;
                 stack
             }
-            _ => Box::new(Self { values: Vec::new(), below, tree: PhantomData }),
+            _ => Box::new(Self { values: Vec::new(), below, by_child: false, parents: Vec::new() }),
         }
     }
 }
 
-impl<T: Tree, V: 'static, F: Fn(&T, &V) -> Result<V, Fault> + 'static> Flow for Stack<T, V, F> {
+impl<T: Tree, V: 'static, F: Fn(&T, &V, i64) -> Result<V, Fault> + 'static> Flow for Stack<T, V, F> {
     fn current(&self) -> Option<&dyn Any> {
         Some(self.values.last()?)
     }
 
-    fn enter(&mut self, node: &dyn Any) -> Result<(), Fault> {
-        if let (Some(node), Some(current)) = (node.downcast_ref(), self.values.last()) {
-            let inner = (self.below)(node, current)?;
+    fn enter(&mut self, node: &dyn Any, depth: usize) -> Result<(), Fault> {
+        match (node.downcast_ref::<T>(), self.values.last()) {
+            (Some(node), _) if self.by_child => self.parents.push((node.clone(), depth, self.values.len())),
+            (Some(node), Some(current)) => {
+                let inner = (self.below)(node, current, 0)?;
+                self.values.push(inner);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn select(&mut self, position: u32, depth: usize) -> Result<(), Fault> {
+        if let Some((parent, _, own)) = self.parents.last().filter(|(_, at, _)| *at == depth) {
+            self.values.truncate(*own);
+            let inner = (self.below)(parent, &self.values[*own - 1], position.into())?;
             self.values.push(inner);
         }
         Ok(())
     }
 
     fn leave(&mut self) {
-        self.values.pop();
+        let kept = self.parents.pop().map_or(self.values.len().saturating_sub(1), |(.., own)| own);
+        self.values.truncate(kept);
     }
 
     fn retire(mut self: Box<Self>) {
         self.values.clear();
+        self.parents.clear();
         // On a thread that is ending, the stack is simply dropped.
         let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self));
     }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 
+use super::notation::{BRIEF, Notate, TermWriter};
 use super::{grow, work};
 
 /// How deep calls of recursive rule functions may nest: ten for each level of the deepest plan.
@@ -55,19 +56,15 @@ fn too_deep(function: &str) -> Fault {
     Fault::new(format!("`{function}` recursed past the limit of {MAX_CALL_DEPTH} nested calls"))
 }
 
-/// `left operator right` on `Int`s, by the operator's `checked_` method.
-#[inline]
-pub fn arithmetic(
-    checked: impl Fn(i64, i64) -> Option<i64>,
-    left: i64,
-    operator: &str,
-    right: i64,
-) -> Result<i64, Fault> {
-    checked(left, right).ok_or_else(|| no_result(left, operator, right))
+/// The built-in of this name.
+#[cold]
+pub fn fail<T>(message: &str) -> Result<T, Fault> {
+    Err(Fault::new(message))
 }
 
+/// The end of a lowering that has no rule for a node.
 #[cold]
-fn no_result(left: i64, operator: &str, right: i64) -> Fault {
-    let cause = if right == 0 { "divides by zero" } else { "overflows `Int`" };
-    Fault::new(format!("`{left} {operator} {right}` {cause}"))
+pub fn unlowered<T>(node: &impl Notate, lowering: &str) -> Result<T, Fault> {
+    let node = TermWriter::start_of(BRIEF, |writer| node.notate(writer));
+    fail(&format!("no rule for `{lowering}` lowers `{node}`"))
 }

@@ -15,7 +15,7 @@ type Table = FxHashMap<(u64, usize), Box<dyn Any>>;
 thread_local!(static TABLE: RefCell<Option<Table>> = const { RefCell::new(None) });
 
 /// Runs `work` with a table, unless one is open already.
-pub(crate) fn with_table<R>(work: impl FnOnce() -> R) -> R {
+pub fn with_table<R>(work: impl FnOnce() -> R) -> R {
     struct Close;
     impl Drop for Close {
         fn drop(&mut self) {

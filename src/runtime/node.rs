@@ -84,6 +84,11 @@ impl Header {
         header
     }
 
+    /// One more than the highest id that it has been shown.
+    pub fn id_limit(&self) -> u32 {
+        self.summary.id_limit
+    }
+
     /// Takes all of a field into the hash.
     #[inline]
     pub fn hash(&mut self, field: &impl Hash) {
@@ -217,6 +222,13 @@ impl<K: Kind> Node<K> {
     #[inline]
     pub(crate) fn depth(&self) -> u32 {
         self.0.summary.depth
+    }
+
+    /// Whether a walk may come here along several paths, and often enough to matter. One owner is no proof of the
+    /// opposite, since that may be a shared list.
+    #[inline]
+    pub(crate) fn may_be_shared(&self) -> bool {
+        self.size() > LARGE || !self.0.is_unique()
     }
 
     /// One more than the highest id in the tree.

@@ -9,6 +9,9 @@ use super::grow;
 const MAX_PRINTED: usize = 256 << 20;
 const CUT: &str = "<past the limit of 256 MiB of text>";
 
+/// About how many bytes of a value a fault shows.
+pub(crate) const BRIEF: usize = 100;
+
 /// A declared type, which the macro has taught to write itself.
 pub trait Notate {
     /// Writes the value.
@@ -21,6 +24,8 @@ pub struct TermWriter {
     text: String,
     needs_comma: bool,
     is_cut: bool,
+    /// After how many bytes a text that is meant to be short ends.
+    room: Option<usize>,
 }
 
 impl TermWriter {
@@ -31,6 +36,14 @@ impl TermWriter {
         writer.text
     }
 
+    /// The same, with `..` for all that would start after so many bytes.
+    pub(crate) fn start_of(room: usize, write: impl FnOnce(&mut Self)) -> String {
+        Self::text_of(|writer| {
+            writer.room = Some(room);
+            write(writer);
+        })
+    }
+
     /// False if there is no room for another value.
     fn begin(&mut self) -> bool {
         if self.is_cut {
@@ -39,9 +52,10 @@ impl TermWriter {
         if std::mem::replace(&mut self.needs_comma, true) {
             self.text.push_str(", ");
         }
-        self.is_cut = self.text.len() > MAX_PRINTED;
+        let (room, cut) = self.room.map_or((MAX_PRINTED, CUT), |room| (room, ".."));
+        self.is_cut = self.text.len() > room;
         if self.is_cut {
-            self.text.push_str(CUT);
+            self.text.push_str(cut);
         }
         !self.is_cut
     }
@@ -79,6 +93,12 @@ impl TermWriter {
             self.needs_comma = true;
             self.text.push_str(close);
         }
+    }
+
+    /// The name of the field that comes next.
+    pub fn label(&mut self, field: &str) {
+        self.atom(&field);
+        self.colon();
     }
 
     /// What stands between a key and its value.

@@ -19,6 +19,19 @@ pub(crate) type Body<T> = Box<dyn Fn(&T, &Scope) -> Result<Option<T>, Fault> + S
 /// position of the first that changes the node, with its result.
 pub type Fused<T> = fn(&T, u64, &Scope) -> Option<(u32, Result<T, Fault>)>;
 
+/// What a rule is meant to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleKind {
+    /// To keep the meaning.
+    Plain,
+    /// The same, but it may evaluate a part of its input sooner.
+    Early,
+    /// To change the meaning.
+    Altering,
+    /// To [report](Scope::report), and leave the node as it is.
+    Lint,
+}
+
 /// What is known about a rule without running it.
 #[derive(Clone, Debug)]
 pub struct RuleInfo {
@@ -30,8 +43,8 @@ pub struct RuleInfo {
     pub file: Str,
     /// The line of that file, counted from 1.
     pub line: u32,
-    /// Whether it is marked `early`.
-    pub early: bool,
+    /// What it is meant to do.
+    pub kind: RuleKind,
     /// The kind bits of the nodes that it can match.
     pub roots: u64,
     /// The kind bits that every match holds.
@@ -94,8 +107,15 @@ impl Rule {
     pub fn new<T: Tree>(name: &str, rewrite: impl Fn(&T) -> Option<T> + Send + Sync + 'static) -> Self {
         let caller = std::panic::Location::caller();
         let (file, line) = (caller.file().into(), caller.line());
-        let info =
-            RuleInfo { key: unique_key(), name: name.into(), file, line, early: false, roots: !0, needs: 0 };
+        let info = RuleInfo {
+            key: unique_key(),
+            name: name.into(),
+            file,
+            line,
+            kind: RuleKind::Plain,
+            roots: !0,
+            needs: 0,
+        };
         Self::from_parts(info, Vec::new(), move |node, _| Ok(rewrite(node)))
     }
 
@@ -136,7 +156,17 @@ impl Rule {
 
     /// Whether the rule is marked `early`: it may evaluate part of its input on more rows than before.
     pub fn is_early(&self) -> bool {
-        self.info.early
+        self.info.kind == RuleKind::Early
+    }
+
+    /// Whether the rule is marked `altering`: it is meant to change the result.
+    pub fn is_altering(&self) -> bool {
+        self.info.kind == RuleKind::Altering
+    }
+
+    /// Whether it is a `lint`, which reports and does not rewrite.
+    pub fn is_lint(&self) -> bool {
+        self.info.kind == RuleKind::Lint
     }
 
     /// Whether it comes from a file that was loaded at run time.

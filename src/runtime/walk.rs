@@ -99,6 +99,25 @@ pub fn children<T: Tree, C: Tree>(node: &T) -> SmallVec<[&C; 8]> {
     found
 }
 
+/// Counts the nodes that it is shown.
+#[derive(Default)]
+pub struct Count(pub i64);
+
+impl Visitor<'_> for Count {
+    #[inline]
+    fn node<T: Tree>(&mut self, _: &T) {
+        self.0 += 1;
+    }
+}
+
+/// Given how many nodes each part of a value holds: the part with the node at this position, and the position in it.
+pub fn locate(counts: impl IntoIterator<Item = i64>, mut position: i64) -> Option<(i64, i64)> {
+    (0..).zip(counts).find_map(|(part, count)| {
+        position -= count;
+        (position < 0).then_some((part, position + count))
+    })
+}
+
 /// The node with its children of the same type replaced.
 pub fn map_children<C: Tree>(node: &C, replace: &mut dyn FnMut(&C) -> Option<C>) -> Option<C> {
     struct Children<'f, C>(&'f mut dyn FnMut(&C) -> Option<C>);

@@ -144,7 +144,7 @@ impl<'a> Applier<'a> {
 }
 
 fn rewrite<C: Case>(rule: &Rule, root: &C::Root) -> Claimed<C> {
-    let mut first = FirstFiring { rule, scope: Scope::over(root), end: None };
+    let mut first = FirstFiring { rule, scope: Scope::over(root), next_child: 0, end: None };
     first.scope.start(&rule.contexts)?;
     let after = first.node(root);
     let interchangeable = first.end.transpose()?.flatten().filter(|_| rule.contexts.is_empty());
@@ -155,6 +155,7 @@ fn rewrite<C: Case>(rule: &Rule, root: &C::Root) -> Claimed<C> {
 struct FirstFiring<'r, R> {
     rule: &'r Rule,
     scope: Scope,
+    next_child: u32,
     /// Set by the firing or the fault that ends the walk. A node of the root's type is kept with its result.
     end: Option<Result<Option<(R, R)>, Fault>>,
 }
@@ -170,6 +171,7 @@ impl<R: Tree> FirstFiring<'_, R> {
             return Ok(Some(new));
         }
         self.scope.enter(node)?;
+        self.next_child = 0;
         let rebuilt = map_fields(node, self);
         self.scope.leave::<N>();
         Ok(rebuilt)
@@ -178,9 +180,10 @@ impl<R: Tree> FirstFiring<'_, R> {
 
 impl<R: Tree> Mapper for FirstFiring<'_, R> {
     fn node<N: Tree>(&mut self, node: &N) -> Option<N> {
-        if self.end.is_some() || node.node().kinds() & self.rule.info.roots == 0 {
-            return None;
-        }
-        self.visit(node).map_err(|fault| self.end = Some(Err(fault))).ok().flatten()
+        let position = self.next_child;
+        let is_wanted = self.end.is_none() && node.node().kinds() & self.rule.info.roots != 0;
+        let new = is_wanted.then(|| self.scope.select(position).and_then(|()| self.visit(node)));
+        self.next_child = position + 1;
+        new?.map_err(|fault| self.end = Some(Err(fault))).ok().flatten()
     }
 }

@@ -1,7 +1,7 @@
 //! The domain of any tree, given the function that evaluates it.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Debug, Display};
 use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
@@ -9,14 +9,14 @@ use std::marker::PhantomData;
 use rustc_hash::FxBuildHasher;
 use treewright_dsl::program::Type;
 
-use super::terms::{Externs, Terms, hostile_int, simpler_values};
+use super::terms::{Externs, Terms, host_samples, hostile_float, hostile_int, simpler_values};
 use super::{
     Case, Check, Claim, Counterexample, Domain, Example, Flaw, Goal, Purpose, Rng, Sketch, Statement, Trial,
     Visibility, nodes, replace_nth,
 };
 use crate::interpret::{Fields, Value};
 use crate::pack::host::Samples;
-use crate::{LoadedPack, Tree};
+use crate::{Float, LoadedPack, Tree};
 
 /// How many assignments of its variables a case is tried on.
 const INPUTS_PER_CASE: usize = 12;
@@ -26,12 +26,21 @@ const INPUTS_PER_CASE: usize = 12;
 pub struct Inputs {
     seed: u64,
     values: RefCell<BTreeMap<String, i64>>,
+    /// The names of those that are the bits of a float.
+    floats: RefCell<BTreeSet<String>>,
 }
 
 impl Inputs {
     /// The value of a variable: mostly a small number, and now and then a bound of an integer type.
     pub fn int(&self, name: impl Display) -> i64 {
         self.value(name, hostile_int)
+    }
+
+    /// The value of a variable that is a `Float`: often a zero, an infinity or NaN.
+    pub fn float(&self, name: impl Display) -> f64 {
+        let name = name.to_string();
+        self.floats.borrow_mut().insert(name.clone());
+        f64::from_bits(self.value(name, |rng| hostile_float(rng).to_bits().cast_signed()).cast_unsigned())
     }
 
     /// The value of a variable that is true or false.
@@ -90,9 +99,7 @@ where
 {
     /// The domain of the pack's tree `T`, which is a compiled tree or [`Term`](crate::Term).
     pub fn new(pack: &LoadedPack, evaluate: F) -> Self {
-        let hosts: Vec<_> = pack.hosts().collect();
-        let externs = hosts.iter().rev().flat_map(|(_, host)| host.samples.clone()).collect();
-        Self { pack: pack.clone(), evaluate, externs, is_true: None, tree: PhantomData }
+        Self { pack: pack.clone(), evaluate, externs: host_samples(pack), is_true: None, tree: PhantomData }
     }
 
     /// Gives the values to use for the `extern type` of this name, in place of the host's. Without any, no node that holds one is built.
@@ -234,12 +241,16 @@ where
     type Data = Inputs;
 
     fn data(&self, rng: &mut Rng) -> Vec<Inputs> {
-        (0..INPUTS_PER_CASE).map(|_| Inputs { seed: rng.u64(..), values: RefCell::default() }).collect()
+        (0..INPUTS_PER_CASE)
+            .map(|_| Inputs { seed: rng.u64(..), values: RefCell::default(), floats: RefCell::default() })
+            .collect()
     }
 
     fn simpler_data(&self, inputs: &Inputs) -> Vec<Inputs> {
         let mut steps = Vec::new();
-        for (name, value) in inputs.values.borrow().iter() {
+        for (name, value) in
+            inputs.values.borrow().iter().filter(|(name, _)| !inputs.floats.borrow().contains(*name))
+        {
             for smaller in super::terms::simpler_ints(*value) {
                 let copy = inputs.clone();
                 copy.values.borrow_mut().insert(name.clone(), smaller);
@@ -311,11 +322,13 @@ where
         });
         // The inputs also hold variables that shrinking has removed.
         for (name, value) in inputs.values.borrow().iter() {
-            let without = Inputs { seed: inputs.seed, values: inputs.values.clone() };
+            let without = inputs.clone();
             without.values.borrow_mut().remove(name);
             sides.iter().flatten().for_each(|tree| drop((domain.evaluate)(tree, &without)));
             if without.values.borrow().contains_key(name) {
-                input += &format!("\nwhere {name} = {value}");
+                let float = Float(f64::from_bits(value.cast_unsigned()));
+                let shown: &dyn Display = if inputs.floats.borrow().contains(name) { &float } else { value };
+                input += &format!("\nwhere {name} = {shown}");
             }
         }
         Counterexample::new(flaw, [input, rewritten], results)

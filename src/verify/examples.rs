@@ -4,12 +4,13 @@ use super::Example;
 use super::target::Target;
 use crate::LoadedPack;
 use crate::authoring::examples::{prepared, read_facts};
+use crate::authoring::settings::split_settings;
 use crate::interpret::machine::named;
 
 /// Those that can be read.
 pub(super) fn examples(pack: &LoadedPack, target: Target) -> impl Iterator<Item = Example<'_>> {
     target.examples(pack).iter().filter_map(move |example| {
-        let (program, text) = (pack.program(), &example.input);
+        let (program, text) = (pack.program(), split_settings(&example.input).1);
         let one = |tree| Some(vec![prepared(pack, &[named(tree)], text).ok()?.node]);
         let nodes = match target {
             Target::Rule(id) => one(&program[id].tree)?,

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
+use treewright_dsl::builtins::Builtin;
 use treewright_dsl::core::{Clause, Expr, ExprKind, Literal, Pattern, PatternKind};
 use treewright_dsl::program::{Conclusion, FunctionKind, Program, Shape, Type};
 
@@ -17,6 +18,13 @@ const SKETCHES: usize = 1024;
 
 /// How many sketches are drawn from a pattern that is only a clue.
 const SKETCHES_PER_CLUE: usize = 12;
+
+/// Code with one of these is tried on the widths of machine words, and the numbers around their bounds.
+const COUNTS_BITS: [Builtin; 6] = {
+    use Builtin as B;
+    [B::ShiftLeft, B::ShiftRight, B::UnsignedShr, B::CountOnes, B::LeadingZeros, B::TrailingZeros]
+};
+const BIT_CORNERS: [i64; 11] = [8, 16, 32, 64, 1 << 7, 1 << 8, 1 << 15, 1 << 16, 1 << 31, 1 << 32, 1 << 62];
 
 /// What a domain is asked to build.
 #[derive(Clone, Copy, Debug)]
@@ -97,7 +105,7 @@ impl Clues {
         let program = pack.program();
         let mut clues = Self::default();
         for pattern in target.clauses(pack).into_iter().filter_map(Clause::pattern) {
-            clues.note_pattern(program, pattern, &[], rng);
+            clues.note_pattern(pack, pattern, &[], rng);
         }
         let mut pending = VecDeque::from(target.exprs(pack));
         while let Some(body) = pending.pop_front() {
@@ -107,7 +115,7 @@ impl Clues {
                 let in_clauses =
                     expr.own_clauses().filter_map(Clause::pattern).map(|pattern| (pattern, &[][..]));
                 for (pattern, clauses) in leading.chain(in_clauses) {
-                    clues.note_pattern(program, pattern, clauses, rng);
+                    clues.note_pattern(pack, pattern, clauses, rng);
                 }
                 clues.note_constant(program, expr);
                 // An eager property has an arm for every kind of node, which says nothing about this rule.
@@ -131,6 +139,9 @@ impl Clues {
         match &expr.kind {
             ExprKind::Literal(Literal::Str(text)) => drop(self.texts.insert(text.clone())),
             ExprKind::Literal(Literal::Int(number)) => drop(self.numbers.insert(*number)),
+            ExprKind::Builtin(builtin, _) if COUNTS_BITS.contains(builtin) => {
+                self.numbers.extend(BIT_CORNERS)
+            }
             ExprKind::Construct(variant, fields) if fields.is_empty() => {
                 self.note_variant(program, &expr.ty, *variant)
             }
@@ -139,7 +150,8 @@ impl Clues {
     }
 
     /// Notes the outermost parts of a pattern that are trees, and the constants in it.
-    fn note_pattern(&mut self, program: &Program, pattern: &Pattern, clauses: &[Clause], rng: &mut Rng) {
+    fn note_pattern(&mut self, pack: &LoadedPack, pattern: &Pattern, clauses: &[Clause], rng: &mut Rng) {
+        let program = pack.program();
         let mut pending = vec![(pattern, false)];
         while let Some((part, within_tree)) = pending.pop() {
             let tree = program.definition(&part.ty).filter(|definition| definition.shape == Shape::Tree);
@@ -151,7 +163,7 @@ impl Clues {
             }
             if let Some(tree) = tree.filter(|_| !within_tree && part.variants().is_some()) {
                 let patterns = self.shapes.values().map(Vec::len).sum::<usize>();
-                let sketcher = Sketcher::new(program, &[part], clauses, (patterns + 1) << 16);
+                let sketcher = Sketcher::new(pack, &[part], clauses, (patterns + 1) << 16);
                 let sketches: Vec<_> = (0..SKETCHES_PER_CLUE).map(|_| sketcher.sketch(part, rng)).collect();
                 self.variants.extend(variant_names(&sketches));
                 self.shapes.entry(tree.header.name.clone()).or_default().push(sketches);
@@ -179,12 +191,12 @@ impl Goals {
                 let arms = rule.arms.iter().map(|arm| (vec![&arm.pattern], &arm.clauses[..])).collect();
                 let purpose =
                     if rule.contexts.is_empty() { Purpose::Rewrite } else { Purpose::RewriteInContext };
-                (purpose, &rule.tree, draw(program, arms, rng))
+                (purpose, &rule.tree, draw(pack, arms, rng))
             }
             Target::Law(id) => {
                 let law = pack.law(id);
                 let spells = matches!(law.conclusion, Conclusion::Spelling(_));
-                let sketches = draw(program, vec![(law.premises.iter().collect(), &law.clauses)], rng);
+                let sketches = draw(pack, vec![(law.premises.iter().collect(), &law.clauses)], rng);
                 (
                     if spells { Purpose::Atoms } else { Purpose::Premises },
                     &program[id.inference].fact,
@@ -232,10 +244,10 @@ impl Goals {
 }
 
 /// Sketches of each arm in turn.
-fn draw(program: &Program, arms: Vec<(Vec<&Pattern>, &[Clause])>, rng: &mut Rng) -> Vec<Vec<Sketch>> {
+fn draw(pack: &LoadedPack, arms: Vec<(Vec<&Pattern>, &[Clause])>, rng: &mut Rng) -> Vec<Vec<Sketch>> {
     let arms: Vec<_> = arms
         .iter()
-        .map(|(patterns, clauses)| (Sketcher::new(program, patterns, clauses, 0), patterns))
+        .map(|(patterns, clauses)| (Sketcher::new(pack, patterns, clauses, 0), patterns))
         .collect();
     let turns = arms.iter().cycle().take(SKETCHES.max(arms.len()));
     turns

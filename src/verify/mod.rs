@@ -15,6 +15,7 @@ mod goal;
 mod guards;
 mod results;
 mod search;
+mod settings;
 mod sketch;
 mod target;
 mod terms;
@@ -189,7 +190,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn search(&self, pack: &LoadedPack, target: Target) -> Finding {
-        let finding = (self.search)(pack, target, self.cases, self.seed);
+        let search = |cases: usize| (self.search)(pack, target, cases, self.seed);
+        let finding = settings::search_each(pack, target, (self.cases, self.seed), search);
         self.progress.inspect(|progress| progress());
         finding
     }

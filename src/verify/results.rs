@@ -64,7 +64,10 @@ fn own_helpers(program: &Program, id: RuleId) -> FxHashSet<FunctionId> {
     own
 }
 
-fn called<'p>(program: &'p Program, exprs: impl Iterator<Item = &'p Expr>) -> FxHashSet<FunctionId> {
+pub(super) fn called<'p>(
+    program: &'p Program,
+    exprs: impl Iterator<Item = &'p Expr>,
+) -> FxHashSet<FunctionId> {
     let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(exprs));
     while let Some(expr) = pending.pop() {
         pending.extend(expr.children());

@@ -13,7 +13,8 @@ use super::gaps::Gaps;
 use super::goal::Goals;
 use super::results::results;
 use super::target::Target;
-use super::{Check, Domain, Finding, Flaw, Rng, Trial, Verdict, Visibility};
+use super::{Case, Check, Claim, Domain, Finding, Flaw, Rng, Trial, Verdict, Visibility};
+use crate::interpret::Value;
 use crate::interpret::value::lacks_rust;
 use crate::{Fault, LoadedPack};
 
@@ -52,6 +53,7 @@ pub(super) fn run<D: Domain>(
     let mut search = Search {
         domain,
         applier: Applier::new(pack, target),
+        altered: target.is_altering(pack).then_some(pack),
         corpus: Corpus::new(),
         rng,
         tested: 0,
@@ -91,6 +93,8 @@ pub(super) fn run<D: Domain>(
 struct Search<'a, D: Domain> {
     domain: &'a D,
     applier: Applier<'a>,
+    /// The pack of a rule that is meant to change the result. Only its hosts' checks are then asked.
+    altered: Option<&'a LoadedPack>,
     corpus: Corpus<D::Case>,
     rng: Rng,
     tested: usize,
@@ -192,6 +196,7 @@ impl<'a, D: Domain> Search<'a, D> {
             self.fault.get_or_insert(fault);
             None
         });
+        let validity = claim.as_ref().and_then(|claim| self.validity(&case, claim));
         let Some(trial) = claim.and_then(|claim| self.domain.trial(&case, claim)) else {
             self.corpus.add(case, &trace, false, &mut self.rng);
             return false;
@@ -200,10 +205,10 @@ impl<'a, D: Domain> Search<'a, D> {
         if !wanted(self, &trace) {
             return false;
         }
-        self.blind_spots.extend(trial.blind_spots());
+        self.blind_spots.extend(trial.blind_spots().into_iter().filter(|_| validity.is_none()));
         let mut tested = false;
         for data in trial.data(&mut self.rng) {
-            match trial.check(&data) {
+            match validity.clone().unwrap_or_else(|| trial.check(&data)) {
                 Check::Inconclusive => {}
                 Check::Holds => tested = true,
                 Check::Fails(flaw) => {
@@ -221,12 +226,20 @@ impl<'a, D: Domain> Search<'a, D> {
         tested
     }
 
+    /// For an `altering` rule, whether the tree that it has built is valid. No input changes that.
+    fn validity(&self, case: &D::Case, claim: &Claim<D::Case>) -> Option<Check> {
+        let (pack, Claim::Rewrite { after, .. }) = (self.altered?, claim) else { return None };
+        let [before, after] = [case.root(), after].map(|tree| Value::tree(tree.clone()));
+        Some(match pack.check_rewrite(&before, &after) {
+            Ok(()) => Check::Holds,
+            Err(reason) => Check::Fails(Flaw { reason, visibility: Visibility::Plain }),
+        })
+    }
+
     /// Takes the first simpler input or case that still fails, until none does.
     fn shrink(&self, mut failure: Failure<'a, D>) -> Failure<'a, D> {
         let (domain, mut steps) = (self.domain, 0..SHRINK_STEPS);
-        let fails = |trial: &D::Trial<'a>, data: &<D::Trial<'a> as Trial>::Data, than: &Flaw| match trial
-            .check(data)
-        {
+        let fails = |check: Check, than: &Flaw| match check {
             Check::Fails(flaw) if flaw.visibility >= than.visibility => Some(flaw),
             _ => None,
         };
@@ -236,17 +249,18 @@ impl<'a, D: Domain> Search<'a, D> {
             let Failure { case, trial, data, flaw } = &failure;
             if cases_first {
                 let found = domain.simpler(case).zip(&mut steps).find_map(|(case, _)| {
-                    let trial = domain.trial(&case, self.applier.apply(&case).0.ok()??)?;
-                    Some((fails(&trial, data, flaw)?, case, trial))
+                    let claim = self.applier.apply(&case).0.ok()??;
+                    let (validity, trial) = (self.validity(&case, &claim), domain.trial(&case, claim)?);
+                    Some((fails(validity.unwrap_or_else(|| trial.check(data)), flaw)?, case, trial))
                 });
                 if let Some((flaw, case, trial)) = found {
                     (failure, stuck) = (Failure { case, trial, flaw, ..failure }, 0);
                     continue;
                 }
-            } else {
+            } else if self.altered.is_none() {
                 let mut candidates = trial.simpler_data(data).into_iter().zip(&mut steps);
                 if let Some((flaw, data)) =
-                    candidates.find_map(|(data, _)| Some((fails(trial, &data, flaw)?, data)))
+                    candidates.find_map(|(data, _)| Some((fails(trial.check(&data), flaw)?, data)))
                 {
                     (failure, stuck) = (Failure { data, flaw, ..failure }, 0);
                     continue;

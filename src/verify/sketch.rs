@@ -1,12 +1,20 @@
 //! Patterns with their choices made: the shapes that a domain fills in.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use treewright_dsl::builtins::Builtin;
-use treewright_dsl::core::{Clause, ClauseKind, Expr, ExprKind, Literal, Pattern, PatternKind};
-use treewright_dsl::program::{LocalId, Program, Type};
+use treewright_dsl::core::{Clause, ClauseKind, Expr, ExprKind, Pattern, PatternKind};
+use treewright_dsl::program::{LocalId, Type};
 
 use super::Rng;
+use super::terms::hostile_int;
+use crate::interpret::Value;
 use crate::runtime::grow;
+use crate::{Float, LoadedPack};
+
+/// Below so many named patterns within one another, a value is left open. One may use itself.
+const MAX_NAMED_DEPTH: usize = 6;
 
 /// One way to match a pattern: a value with holes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +33,8 @@ pub enum Sketch {
     Bool(bool),
     /// This number.
     Int(i64),
+    /// This `Float`.
+    Float(Float),
     /// This text.
     Str(String),
 }
@@ -66,7 +76,10 @@ impl Sketch {
 
 /// Turns the patterns of one arm or law into sketches, with what its clauses say about their variables.
 pub(super) struct Sketcher<'p> {
-    program: &'p Program,
+    pack: &'p LoadedPack,
+    /// Within a named pattern: how many of those lie around, and the shapes that its use asks of its fields.
+    depth: usize,
+    given: FxHashMap<LocalId, Sketch>,
     /// Added to the number of a variable, to keep those of different declarations apart.
     base: usize,
     /// The variables that are used twice, each with the one whose number it takes.
@@ -76,9 +89,9 @@ pub(super) struct Sketcher<'p> {
 }
 
 impl<'p> Sketcher<'p> {
-    pub fn new(program: &'p Program, patterns: &[&'p Pattern], clauses: &'p [Clause], base: usize) -> Self {
-        let mut sketcher =
-            Self { program, base, shared: FxHashMap::default(), refinements: FxHashMap::default() };
+    pub fn new(pack: &'p LoadedPack, patterns: &[&'p Pattern], clauses: &'p [Clause], base: usize) -> Self {
+        let (given, shared, refinements) = Default::default();
+        let mut sketcher = Self { pack, depth: 0, given, base, shared, refinements };
         let all = patterns.iter().copied().chain(clauses.iter().filter_map(Clause::pattern));
         let repeated = all.flat_map(Pattern::descendants).filter_map(Pattern::own_read);
         sketcher.shared.extend(repeated.map(|local| (local, local)));
@@ -109,6 +122,9 @@ impl<'p> Sketcher<'p> {
             PatternKind::Any => Sketch::Any,
             PatternKind::Bind(local, inner) => {
                 let sketch = match self.sketch(inner, rng) {
+                    _ if let Some(given) = self.given.get(local).filter(|given| **given != Sketch::Any) => {
+                        given.clone()
+                    }
                     Sketch::Any => self.refined(*local, rng),
                     shape => shape,
                 };
@@ -123,8 +139,12 @@ impl<'p> Sketcher<'p> {
                 Sketch::Shared(self.base + first.0, Box::new(Sketch::Any))
             }
             PatternKind::Constant(value) => self.constant(value),
+            PatternKind::Range(bounds) => self.within(bounds, rng).map_or(Sketch::Any, Sketch::Int),
+            PatternKind::Named(call, fields) => self.named(call, fields, rng).unwrap_or(Sketch::Any),
             PatternKind::Variant(variant, fields, _) => {
-                let Some(definition) = self.program.definition(&pattern.ty) else { return Sketch::Any };
+                let Some(definition) = self.pack.program().definition(&pattern.ty) else {
+                    return Sketch::Any;
+                };
                 let variant = &definition.variants[*variant];
                 let mut fields = self.each(fields, rng);
                 if let Some((one, other)) = variant.commutative.filter(|_| rng.bool()) {
@@ -160,18 +180,73 @@ impl<'p> Sketcher<'p> {
         }
     }
 
-    fn constant(&self, value: &Expr) -> Sketch {
-        match (&value.kind, &value.ty) {
-            (ExprKind::Literal(Literal::Bool(truth)), _) => Sketch::Bool(*truth),
-            (ExprKind::Literal(Literal::Int(number)), _) => Sketch::Int(*number),
-            (ExprKind::Literal(Literal::Str(text)), _) => Sketch::Str(text.clone()),
-            (ExprKind::Empty, Type::Option(_)) => Sketch::variant("None", []),
-            (ExprKind::Empty, _) => Sketch::List(Vec::new()),
-            (ExprKind::Construct(variant, fields), Type::Named(id)) => {
-                let fields: Vec<Sketch> = fields.iter().map(|field| grow(|| self.constant(field))).collect();
-                Sketch::variant(&self.program[*id].variants[*variant].name, fields)
+    /// A number in a range, mostly at or near an end.
+    fn within(&self, bounds: &[(Builtin, Expr)], rng: &mut Rng) -> Option<i64> {
+        let (mut low, mut high) = (i64::MIN, i64::MAX);
+        for (test, bound) in bounds {
+            let Sketch::Int(bound) = self.constant(bound) else { return None };
+            match test {
+                Builtin::AtLeast => low = bound,
+                Builtin::AtMost => high = bound,
+                _ => high = bound.checked_sub(1)?,
             }
-            _ => Sketch::Any,
+        }
+        let any = (low <= high).then(|| rng.i64(low..=high))?;
+        let near = [low, low.saturating_add(1), high, high.saturating_sub(1), hostile_int(rng), any];
+        rng.choice(near).map(|number| number.clamp(low, high))
+    }
+
+    /// The pattern that a name stands for, with the shapes of these fields in it.
+    fn named(&self, call: &Expr, fields: &[Pattern], rng: &mut Rng) -> Option<Sketch> {
+        let body =
+            self.pack.program()[call.callee()?].body.as_ref().filter(|_| self.depth < MAX_NAMED_DEPTH)?;
+        let ExprKind::Gather(_, way, clauses) = &body.kind else { return None };
+        let variables = way.descendants().filter_map(Expr::local);
+        // Its variables are apart from those of each other use.
+        let base = FxBuildHasher.hash_one((self.base, call.id)) as usize >> 1;
+        let inner = Self::new(self.pack, &[], clauses, base);
+        let given = variables.zip(self.each(fields, rng)).collect();
+        Some(Self { depth: self.depth + 1, given, ..inner }.sketch(clauses.first()?.pattern()?, rng))
+    }
+
+    fn constant(&self, value: &Expr) -> Sketch {
+        self.pack.machine.constant(value).map_or(Sketch::Any, |constant| self.exactly(&value.ty, &constant))
+    }
+
+    fn exactly(&self, ty: &Type, value: &Value) -> Sketch {
+        let program = self.pack.program();
+        let each = |types: Vec<Type>| -> Vec<Sketch> {
+            types
+                .iter()
+                .cycle()
+                .zip(value.parts())
+                .map(|(ty, part)| grow(|| self.exactly(ty, &part)))
+                .collect()
+        };
+        match value {
+            Value::Bool(truth) => Sketch::Bool(*truth),
+            Value::Int(number) => Sketch::Int(*number),
+            Value::Float(number) => Sketch::Float(*number),
+            Value::Str(text) => Sketch::Str(text.to_string()),
+            Value::Option(inner) => Sketch::variant(
+                if inner.is_some() { "Some" } else { "None" },
+                each(ty.element(program).into_iter().collect()),
+            ),
+            Value::Tuple(_) => Sketch::variant("", each(ty.parts().into_iter().cloned().collect())),
+            Value::List(_) | Value::Set(_) | Value::Ids(_) | Value::Map(_) | Value::Facts(_) => {
+                Sketch::List(each(ty.element(program).into_iter().collect()))
+            }
+            Value::Node(_) | Value::Variant(..) => {
+                let Some((definition, at)) = program.definition(ty).zip(value.variant()) else {
+                    return Sketch::Any;
+                };
+                let variant = &definition.variants[at];
+                Sketch::variant(
+                    &variant.name,
+                    each(variant.fields.iter().map(|field| field.ty.clone()).collect()),
+                )
+            }
+            Value::Id(_) | Value::Host(_) => Sketch::Any,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The things that get a verdict, and the parts of their definitions.
 
 use treewright_dsl::core::{Arm, Clause, Expr};
-use treewright_dsl::program::{Example, FunctionId, FunctionKind, Header, RuleId, Type};
+use treewright_dsl::program::{Example, FunctionId, FunctionKind, Header, RuleId, RuleKind, Type};
 
 use crate::LoadedPack;
 use crate::interpret::LawId;
@@ -24,7 +24,8 @@ impl Target {
         };
         let mut all: Vec<Self> =
             pack.named_functions().into_iter().filter(states_facts).map(Self::Property).collect();
-        all.extend(pack.named_rules().into_iter().map(Self::Rule));
+        let rewrites = pack.named_rules().into_iter().filter(|id| pack.program()[*id].kind != RuleKind::Lint);
+        all.extend(rewrites.map(Self::Rule));
         all.extend(pack.named_laws().into_iter().map(Self::Law));
         all.sort_by_key(|target| (target.header(pack).span.file, target.header(pack).span.start));
         all
@@ -36,6 +37,10 @@ impl Target {
             Self::Law(id) => &pack.law(id).header,
             Self::Property(id) => &pack.program()[id].header,
         }
+    }
+
+    pub fn is_altering(self, pack: &LoadedPack) -> bool {
+        matches!(self, Self::Rule(id) if pack.program()[id].kind == RuleKind::Altering)
     }
 
     pub fn examples(self, pack: &LoadedPack) -> &[Example] {

@@ -4,13 +4,19 @@ use rustc_hash::FxHashMap;
 use treewright_dsl::program::{Program, Shape, Type, TypeDef, TypeId, Variant};
 
 use super::{Clues, Rng, Sketch};
-use crate::LoadedPack;
 use crate::interpret::Value;
 use crate::pack::host::Samples;
 use crate::runtime::grow;
+use crate::{Float, LoadedPack};
 
 /// The values of each extern type, by its name.
 pub(super) type Externs = FxHashMap<String, Samples>;
+
+/// Those that the pack's hosts give. The nearest host wins.
+pub(super) fn host_samples(pack: &LoadedPack) -> Externs {
+    let hosts: Vec<_> = pack.hosts().collect();
+    hosts.iter().rev().flat_map(|(_, host)| host.samples.clone()).collect()
+}
 
 /// How far below its allowed depth a hole may go in search of a leaf.
 const DEPTH_TO_A_LEAF: i32 = 8;
@@ -67,6 +73,8 @@ impl<'a> Terms<'a> {
         grow(|| match (sketch, ty) {
             (Sketch::Bool(truth), _) => Some(Value::Bool(*truth)),
             (Sketch::Int(number), _) => Some(Value::Int(*number)),
+            (Sketch::Float(number), _) => Some(Value::Float(*number)),
+            (_, Type::Float) => Some(Value::Float(Float(hostile_float(self.rng)))),
             (Sketch::Str(text), _) => Some(Value::Str(text.as_str().into())),
             (_, Type::Bool) => Some(Value::Bool(self.rng.bool())),
             (_, Type::Int) => {
@@ -137,8 +145,16 @@ impl<'a> Terms<'a> {
             }
             None => (self.variant(program, definition, depth)?, depth - 1),
         };
-        let fields =
-            self.each(definition.variants[index].fields.iter().map(|field| &field.ty), sketch, depth)?;
+        let (variant, is_mirror) = (&definition.variants[index], definition.foreign.is_some());
+        let mut fields = self.each(variant.compared().iter().map(|field| &field.ty), sketch, depth)?;
+        for field in definition.carried() {
+            // A Rust type may not do without it.
+            let wanted = match sketch.field(fields.len()) {
+                Sketch::Any => &Sketch::List(Vec::from_iter(is_mirror.then_some(Sketch::Any))),
+                own => own,
+            };
+            fields.push(self.fill(&field.ty, wanted, depth).unwrap_or(Value::Option(None)));
+        }
         self.pack.construct(id, index, fields).ok()
     }
 
@@ -172,6 +188,12 @@ pub(super) fn hostile_int(rng: &mut Rng) -> i64 {
         1..=3 => rng.i64(-10..=10),
         _ => rng.i64(-1..=2),
     }
+}
+
+pub(super) fn hostile_float(rng: &mut Rng) -> f64 {
+    const CORNERS: [f64; 10] = [0.0, 0.0, 1.0, 2.0, 0.1, 3.0, f64::MAX, 5e-324, f64::INFINITY, f64::NAN];
+    let size = if rng.u8(..4) == 0 { rng.f64() * 100.0 } else { CORNERS[rng.usize(..CORNERS.len())] };
+    if rng.bool() { -size } else { size }
 }
 
 pub(super) fn simpler_ints(number: i64) -> impl Iterator<Item = i64> {

@@ -30,6 +30,10 @@ fn round_trip(known: &Order) -> Order {
     known.clone()
 }
 
+fn halved(number: f64) -> f64 {
+    number / 2.0
+}
+
 fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/rules").join(name)
 }

@@ -7,6 +7,7 @@ mod analyze_errors;
 mod authoring;
 mod back_ends;
 mod cli;
+mod constructs;
 mod docs;
 mod equivalence;
 mod evaluate;

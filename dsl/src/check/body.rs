@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::rebinding::Rebinding;
 use super::{Checker, agree, coverage};
 use crate::core::typed::{Arm, Clause, ClauseKind, Expr, ExprKind, Pattern, PatternKind};
-use crate::program::{ContextId, Local, LocalId, Span, Symbol, Type};
+use crate::program::{ContextId, FunctionId, Local, LocalId, Span, Symbol, Type};
 use crate::syntax::ast;
 
 /// A variable in scope, and the variants that it can have if a pattern has narrowed them down.
@@ -29,6 +29,8 @@ pub(super) struct Body<'c> {
     pub(super) rebindings: Vec<Rebinding>,
     /// Where its names begin among the checker's mentions.
     pub(super) first_mention: usize,
+    /// While the next arms to be checked are those of a context, the variable for the position of a child.
+    pub(super) position: Option<LocalId>,
 }
 
 impl<'c> Body<'c> {
@@ -42,12 +44,33 @@ impl<'c> Body<'c> {
             required: Vec::new(),
             extent: (1, 0),
             rebindings: Vec::new(),
+            position: None,
         }
+    }
+
+    /// With a function's parameters in scope.
+    pub(super) fn of_function(checker: &'c mut Checker, id: FunctionId) -> Self {
+        let params = checker.program[id].locals.clone();
+        let mut body = Self::new(checker);
+        for param in params {
+            let local = body.new_local(param);
+            body.bring_into_scope(local, None);
+        }
+        body
     }
 
     pub(super) fn new_local(&mut self, local: Local) -> LocalId {
         self.locals.push(local);
         LocalId(self.locals.len() - 1)
+    }
+
+    /// A variable that no text names.
+    pub(super) fn hidden_local(&mut self, ty: Type, span: Span) -> LocalId {
+        self.new_local(Local { name: "__hidden".to_owned(), ty, span, is_run: false })
+    }
+
+    pub(super) fn read(&self, local: LocalId, span: Span) -> Expr {
+        Expr { kind: ExprKind::Local(local), ty: self.locals[local.0].ty.clone(), span }
     }
 
     pub(super) fn symbol(&self, local: LocalId) -> Symbol {
@@ -153,9 +176,11 @@ impl<'c> Body<'c> {
         expected: Option<&Type>,
     ) -> (Vec<Arm>, Type) {
         let values: Vec<&ast::Expr> = arms.iter().map(|arm| &arm.value).collect();
+        let position = self.position.take();
         self.alike(&values, expected, |body, at, expected| {
             let pattern = body.pattern_on(&arms[at].pattern, ty, subject);
-            let clauses = body.clauses(&arms[at].clauses);
+            let (pattern, mut clauses) = body.select(pattern, &arms[at].selector, position);
+            clauses.extend(body.clauses(&arms[at].clauses));
             let value = body.expect_if_known(&arms[at].value, expected);
             (value.ty.clone(), Arm { pattern, clauses, value })
         })
@@ -190,9 +215,14 @@ impl<'c> Body<'c> {
         coverage::missed(&self.checker.program, &Vec::from_iter(&lowered), ty).filter(|_| ty.is_known())
     }
 
-    pub(super) fn check_exhaustive(&mut self, span: Span, arms: &[Arm], ty: &Type) {
+    /// A value that no arm is sure to match.
+    pub(super) fn missed_by(&mut self, arms: &[Arm], ty: &Type) -> Option<String> {
         let unguarded = arms.iter().filter(|arm| !arm.is_guarded());
-        if let Some(missed) = self.missed(&unguarded.map(|arm| &arm.pattern).collect::<Vec<_>>(), ty) {
+        self.missed(&unguarded.map(|arm| &arm.pattern).collect::<Vec<_>>(), ty)
+    }
+
+    pub(super) fn check_exhaustive(&mut self, span: Span, arms: &[Arm], ty: &Type) {
+        if let Some(missed) = self.missed_by(arms, ty) {
             let program = &self.checker.program;
             let imported = program.definition(ty).is_some_and(|ty| ty.header.pack != program.root());
             let help = if imported {
@@ -212,6 +242,7 @@ impl<'c> Body<'c> {
                 (Type::Option(inner), _) if **inner == *expected => {
                     Some("unwrap it with `if let Some(x) = ...` or `??`")
                 }
+                (Type::Int, Type::Float) => Some("a `Float` is written as in `2.0`, or made by `to_float`"),
                 (_, Type::Option(inner)) if **inner == *found => Some("wrap it in `Some(...)`"),
                 (_, Type::List(inner)) if **inner == *found => Some("a list of one is written `[...]`"),
                 _ => None,

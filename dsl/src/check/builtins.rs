@@ -37,13 +37,14 @@ impl Variables {
         let shape = program.shape(ty);
         match slot {
             _ if *ty == Type::Unknown => true,
-            Slot::Bool | Slot::Int | Slot::Str | Slot::Fact | Slot::FactIds => {
+            Slot::Bool | Slot::Int | Slot::Float | Slot::Str | Slot::Fact | Slot::FactIds => {
                 self.spell(program, slot).is_some_and(|own| super::agree(&own, ty))
             }
             Slot::T => settle(&mut self.t),
             Slot::U | Slot::TreeName | Slot::IdName => settle(&mut self.u),
             Slot::Ordered => {
-                (matches!(ty, Type::Int | Type::Str) || shape == Some(Shape::Id)) && settle(&mut self.t)
+                (matches!(ty, Type::Int | Type::Float | Type::Str) || shape == Some(Shape::Id))
+                    && settle(&mut self.t)
             }
             Slot::Node => shape == Some(Shape::Tree) && settle(&mut self.t),
             Slot::Facts => matches!(ty, Type::Facts(_)) && settle(&mut self.t),
@@ -72,6 +73,7 @@ impl Variables {
         Some(match slot {
             Slot::Bool => Type::Bool,
             Slot::Int => Type::Int,
+            Slot::Float => Type::Float,
             Slot::Str => Type::Str,
             Slot::T | Slot::Ordered | Slot::Node | Slot::Facts => self.t.clone()?,
             Slot::U | Slot::TreeName | Slot::IdName => self.u.clone()?,
@@ -88,7 +90,7 @@ impl Variables {
 
 /// The row of an operator that takes these operands, and the type of its result.
 pub(super) fn operator_on(program: &Program, symbol: &str, operands: &[Expr]) -> Option<(Builtin, Type)> {
-    Builtin::operators(symbol).find_map(|builtin| {
+    Builtin::operators(symbol).filter(|one| one.row().params.len() == operands.len()).find_map(|builtin| {
         let mut variables = Variables::default();
         let mut params = builtin.row().params.iter().zip(operands);
         let fits = params.all(|((_, slot), operand)| variables.fit(program, *slot, &operand.ty));
@@ -108,6 +110,10 @@ impl Body<'_> {
             Builtin::functions(name).filter(|one| one.row().params.len() == written.len()).collect();
         if !rows.is_empty() {
             let arguments: Vec<&ast::Expr> = written.iter().map(|(_, argument)| argument).collect();
+            if rows == [Builtin::Fail] {
+                let kind = self.apply(rows, &arguments, None)?.0;
+                return Some((kind, self.empty(range, "", hint, |_| true)?.1));
+            }
             return self.apply(rows, &arguments, hint);
         }
         let mut usages: Vec<String> =
@@ -230,9 +236,10 @@ fn noun(slot: Slot) -> String {
         }
         Slot::Bool => "a `Bool`",
         Slot::Int => "an `Int`",
+        Slot::Float => "a `Float`",
         Slot::Str => "a string",
         Slot::T | Slot::U => "a value",
-        Slot::Ordered => "an `Int`, a string or an id",
+        Slot::Ordered => "a number, a string or an id",
         Slot::Node => "a node of a tree",
         Slot::Facts => "a set of facts",
         Slot::Fact => "a fact",

@@ -1,6 +1,6 @@
 //! Whether some patterns cover another, after Maranget's "Warnings for pattern matching".
 //!
-//! The answer errs on the side of "not covered": a repeated name, a list pattern with a run before its
+//! The answer errs on the side of "not covered": a repeated name, a range, a named pattern, a list pattern with a run before its
 //! end, a part that lies very deep, and a search that takes too long cover nothing.
 
 use std::collections::HashMap;
@@ -42,6 +42,17 @@ pub(super) fn missed(program: &Program, patterns: &[&Pattern], ty: &Type) -> Opt
     Search::run(program, patterns, Form::Any, ty)?.pop()
 }
 
+/// The same among the values of one variant.
+pub(super) fn missed_of_variant(
+    program: &Program,
+    patterns: &[&Pattern],
+    ty: &Type,
+    variant: usize,
+) -> Option<String> {
+    let fields = program.definition(ty)?.variants[variant].fields.iter().map(|_| Form::Any);
+    Search::run(program, patterns, Form::With(Head::Variant(variant), fields.collect()), ty)?.pop()
+}
+
 /// `unclear` stands for a part whose matches cannot be described.
 fn form(pattern: &Pattern, unclear: &Form, depth: usize) -> Form {
     let below = |inner, levels| crate::grow(|| form(inner, unclear, depth + levels));
@@ -51,7 +62,7 @@ fn form(pattern: &Pattern, unclear: &Form, depth: usize) -> Form {
         PatternKind::Bind(_, inner) => below(inner, 0),
         _ if depth > MAX_DEPTH => unclear.clone(),
         PatternKind::List(parts) if depth + parts.len() > MAX_DEPTH => unclear.clone(),
-        PatternKind::Same(_) => unclear.clone(),
+        PatternKind::Same(_) | PatternKind::Range(_) | PatternKind::Named(..) => unclear.clone(),
         PatternKind::Constant(value) => {
             constant(value).map_or_else(|| unclear.clone(), |head| Form::With(head, [].into()))
         }
@@ -187,7 +198,9 @@ impl Search<'_> {
         let listed = parts.join(", ");
         match (head, ty, parts) {
             (Head::Variant(variant), Type::Named(id), _) => {
-                let name = &self.program[*id].variants[*variant].name;
+                let variant = &self.program[*id].variants[*variant];
+                let (name, parts) = (&variant.name, &parts[..variant.compared().len().min(parts.len())]);
+                let listed = parts.join(", ");
                 match parts {
                     [] => name.clone(),
                     _ if parts.iter().all(|part| part == "_") => format!("{name}(..)"),

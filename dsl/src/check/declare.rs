@@ -6,9 +6,9 @@ use super::twins::composed;
 use super::{Checker, agree, graph};
 use crate::core::{Expr, ExprKind};
 use crate::program::{
-    Batch, BatchId, Bulk, Context, ContextId, Effects, Field, FileId, Function, FunctionId, FunctionKind,
-    Header, Inference, InferenceId, Local, Pipeline, PipelineId, Rule, RuleId, Shape, Symbol, Type, TypeDef,
-    TypeId, Variant,
+    Batch, BatchId, Bulk, Context, ContextId, Effects, Example, Field, FileId, Function, FunctionId,
+    FunctionKind, Header, Inference, InferenceId, Local, LoweringRule, LoweringRuleId, Pipeline, PipelineId,
+    Rule, RuleId, Shape, Symbol, Type, TypeDef, TypeId, Variant,
 };
 use crate::syntax::Unit;
 use crate::syntax::ast::{self, Damage, FunctionForm, ItemKind, Name};
@@ -109,27 +109,22 @@ impl Checker {
                     FunctionForm::Plain => FunctionKind::Plain,
                     FunctionForm::Extern => FunctionKind::Extern,
                     FunctionForm::Const => FunctionKind::Const,
+                    FunctionForm::Param => FunctionKind::Param,
+                    FunctionForm::Lowering => FunctionKind::Lowering,
                     FunctionForm::Property { eager: false } => FunctionKind::Property,
                     FunctionForm::Property { eager: true } => FunctionKind::EagerProperty,
                 };
-                let (locals, effects) = (Vec::new(), Effects::default());
-                let function = Function {
-                    header,
-                    kind,
-                    locals,
-                    arity: 0,
-                    result: Type::Unknown,
-                    body: None,
-                    effects,
-                    examples,
-                };
-                Entity::Function(FunctionId(push(&mut program.functions, function)))
+                self.enter_function(header, kind, examples)
             }
-            ItemKind::Rule { early, .. } => {
+            ItemKind::Pattern { .. } => self.enter_function(header, FunctionKind::Pattern, examples),
+            &ItemKind::Rule { kind, .. } => {
                 let (locals, arms, contexts) = (Vec::new(), Vec::new(), Vec::new());
-                let rule =
-                    Rule { header, early: *early, tree: Type::Unknown, locals, arms, contexts, examples };
+                let rule = Rule { header, kind, tree: Type::Unknown, locals, arms, contexts, examples };
                 Entity::Rule(RuleId(push(&mut program.rules, rule)))
+            }
+            ItemKind::LoweringRule { .. } => {
+                let rule = LoweringRule { header, lowering: FunctionId(0), arms: 0..0, examples };
+                Entity::LoweringRule(LoweringRuleId(push(&mut program.lowering_rules, rule)))
             }
             ItemKind::Inference { .. } => {
                 let inference = Inference { header, fact: Type::Unknown, by: None, laws: Vec::new() };
@@ -137,7 +132,15 @@ impl Checker {
             }
             ItemKind::Context { .. } => {
                 let (ty, tree) = (Type::Unknown, Type::Unknown);
-                let context = Context { header, ty, tree, locals: Vec::new(), root: None, arms: Vec::new() };
+                let context = Context {
+                    header,
+                    ty,
+                    tree,
+                    locals: Vec::new(),
+                    position: None,
+                    root: None,
+                    arms: Vec::new(),
+                };
                 Entity::Context(ContextId(push(&mut program.contexts, context)))
             }
             &ItemKind::Batch { repetition, direction, .. } => {
@@ -149,6 +152,21 @@ impl Checker {
                 Pipeline { header, stages: Vec::new(), examples },
             ))),
         })
+    }
+
+    fn enter_function(&mut self, header: Header, kind: FunctionKind, examples: Vec<Example>) -> Entity {
+        self.program.functions.push(Function {
+            header,
+            kind,
+            locals: Vec::new(),
+            arity: 0,
+            fields: Vec::new(),
+            result: Type::Unknown,
+            body: None,
+            effects: Effects::default(),
+            examples,
+        });
+        Entity::Function(FunctionId(self.program.functions.len() - 1))
     }
 
     fn enter_type(&mut self, header: Header, shape: Shape, variants: &[ast::Variant]) -> Entity {
@@ -255,6 +273,9 @@ impl Checker {
                 (ItemKind::Function { params, result, .. }, Entity::Function(id)) => {
                     self.signature(id, params, result)
                 }
+                (ItemKind::Pattern { params, ty, .. }, Entity::Function(id)) => {
+                    self.pattern_signature(id, params, ty)
+                }
                 (ItemKind::Context { ty, over, .. }, Entity::Context(id)) => {
                     self.program[id].ty = self.exported_type(ty, item.public);
                     self.program[id].tree = self.tree_type(over, item.public, "a context flows down");
@@ -281,7 +302,7 @@ impl Checker {
                 (ItemKind::Inference { by: Some(by), .. }, Entity::Inference(id)) => {
                     self.ids_property(id, by)
                 }
-                (ItemKind::Function { result, .. }, Entity::Function(id)) => self.eager_result(id, result),
+                (ItemKind::Function { result, .. }, Entity::Function(id)) => self.check_result(id, result),
                 _ => {}
             }
         }
@@ -289,7 +310,7 @@ impl Checker {
     }
 
     /// A type in the signature of an item. If that is `pub`, an importer must be able to name the type.
-    fn exported_type(&mut self, written: &ast::Type, public: bool) -> Type {
+    pub(super) fn exported_type(&mut self, written: &ast::Type, public: bool) -> Type {
         let ty = self.ty(written);
         let mut pending = if public { vec![&ty] } else { Vec::new() };
         while let Some(part) = pending.pop() {
@@ -335,6 +356,7 @@ impl Checker {
                     ty,
                     default: None,
                     weighed: false,
+                    carried: field.carried,
                 }
             });
             let fields: Vec<Field> = fields.collect();
@@ -360,6 +382,9 @@ impl Checker {
             for (position, field) in variant.fields.iter().enumerate() {
                 let Some(written) = &field.default else { continue };
                 let ty = self.program[id].variants[index].fields[position].ty.clone();
+                if field.carried && self.program.holds_nodes(&ty) {
+                    self.error(&field.ty.range, "a carried field holds no nodes");
+                }
                 let default = Body::new(self).expect(written, &ty);
                 let default = self.lower().expr_or_stand_in(&default);
                 if is_constant(&default) {
@@ -415,56 +440,63 @@ impl Checker {
         }
     }
 
-    fn signature(&mut self, id: FunctionId, params: &[ast::Field], result: &ast::Type) {
-        let Function { header, kind, .. } = &self.program[id];
-        let (public, kind, name_span) = (header.public, *kind, header.name_span);
+    pub(super) fn params(&mut self, id: FunctionId, params: &[ast::Field]) -> Vec<Local> {
+        let (public, kind) = (self.program[id].header.public, self.program[id].kind);
         self.check_unique(
             params.iter().map(|param| &param.name).filter(|name| name.text != "_"),
             "parameter",
         );
         self.check_width(params, "parameters");
-        let is_property = matches!(kind, FunctionKind::Property | FunctionKind::EagerProperty);
-        let locals = params.iter().map(|param| {
+        let locals = params.iter().enumerate().map(|(at, param)| {
             if let Some(default) = &param.default {
                 self.error(&default.range, "only a field can have a default");
             }
-            let ty = if is_property {
-                self.tree_type(&param.ty, public, "a property belongs to")
-            } else {
-                self.exported_type(&param.ty, public)
+            let ty = match kind {
+                FunctionKind::Property | FunctionKind::EagerProperty => {
+                    self.tree_type(&param.ty, public, "a property belongs to")
+                }
+                FunctionKind::Lowering if at == 0 => {
+                    self.tree_type(&param.ty, public, "a lowering starts from")
+                }
+                _ => self.exported_type(&param.ty, public),
             };
-            let span = self.span(&param.name.range);
-            self.note_definition(&param.name.range, Symbol::Local(span));
-            Local { name: param.name.text.clone(), ty, span, is_run: false }
+            Local { name: param.name.text.clone(), ty, span: self.span(&param.name.range), is_run: false }
         });
-        self.program[id].locals = locals.collect();
+        locals.collect()
+    }
+
+    fn signature(&mut self, id: FunctionId, params: &[ast::Field], result: &ast::Type) {
+        let Function { header, kind, .. } = &self.program[id];
+        let (public, kind, name_span) = (header.public, *kind, header.name_span);
+        let locals = self.params(id, params);
+        locals.iter().for_each(|local| self.note_definition(&local.span.range(), Symbol::Local(local.span)));
+        self.program[id].locals = locals;
         self.program[id].arity = params.len();
         self.program[id].result = self.exported_type(result, public);
-        if is_property && params.len() != 1 {
+        if matches!(kind, FunctionKind::Property | FunctionKind::EagerProperty) && params.len() != 1 {
             self.report(name_span, "a property has one parameter: its node", None);
+        } else if kind == FunctionKind::Lowering && params.is_empty() {
+            self.report(name_span, "the first parameter of a lowering is its node", None);
         }
     }
 
-    fn eager_result(&mut self, id: FunctionId, written: &ast::Type) {
+    fn check_result(&mut self, id: FunctionId, written: &ast::Type) {
         let (program, function) = (&self.program, &self.program[id]);
-        if function.kind != FunctionKind::EagerProperty {
-            return;
-        }
+        let has_nodes = || program.holds_nodes(&function.result) || holds_facts(&function.result);
         let tree = function.params().first().and_then(|node| program.definition(&node.ty));
-        let starts_empty = matches!(program.shape(&function.result), None | Some(Shape::Extern))
-            && !matches!(function.result, Type::Tuple(_) | Type::Facts(_));
         let help = Some("leave out `eager`".to_owned());
-        if tree.is_some_and(|tree| tree.header.pack != function.header.pack) {
-            self.report(
-                function.header.name_span,
-                "an imported tree has no room for an eager property",
-                help,
-            );
-        } else if !starts_empty
-            || program.holds(&function.result, |inner| program[inner].shape == Shape::Tree)
-        {
-            let message = "an eager property is a `Bool`, an `Int`, a `Str`, an extern type, or a collection without nodes";
-            self.report(self.span(&written.range), message, help);
+        match function.kind {
+            FunctionKind::Param if has_nodes() => self.error(&written.range, "a parameter holds no nodes"),
+            FunctionKind::EagerProperty
+                if tree.is_some_and(|tree| tree.header.pack != function.header.pack) =>
+            {
+                let message = "an imported tree has no room for an eager property";
+                self.report(function.header.name_span, message, help);
+            }
+            FunctionKind::EagerProperty if has_nodes() => {
+                self.report(self.span(&written.range), "an eager property holds no nodes", help);
+            }
+            _ => {}
         }
     }
 
@@ -490,6 +522,10 @@ impl Checker {
             self.program[id].by = Some(property);
         }
     }
+}
+
+fn holds_facts(ty: &Type) -> bool {
+    matches!(ty, Type::Facts(_)) || ty.parts().into_iter().any(holds_facts)
 }
 
 pub(super) fn is_constant(value: &Expr) -> bool {

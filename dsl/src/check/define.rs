@@ -6,7 +6,10 @@ use super::declare::Declared;
 use super::names::Entity;
 use crate::core::typed;
 use crate::core::{Arm, ExprKind};
-use crate::program::{Conclusion, ContextId, FunctionId, InferenceId, Law, RuleId, Shape, Symbol, Type};
+use crate::program::{
+    Conclusion, ContextId, FunctionId, FunctionKind, InferenceId, Law, LocalId, RuleId, RuleKind, Shape,
+    Symbol, Type,
+};
 use crate::syntax::ast::{self, ItemKind};
 
 impl Checker {
@@ -16,6 +19,9 @@ impl Checker {
             match (&item.kind, entity) {
                 (ItemKind::Function { body: Some(body), .. }, Entity::Function(id)) => {
                     self.function(id, body)
+                }
+                (ItemKind::Pattern { body: Some((pattern, clauses)), .. }, Entity::Function(id)) => {
+                    self.named_pattern(id, pattern, clauses)
                 }
                 (ItemKind::Rule { arms, .. }, Entity::Rule(id)) => self.rule(id, arms),
                 (ItemKind::Context { root: Some(root), arms, .. }, Entity::Context(id)) => {
@@ -29,18 +35,30 @@ impl Checker {
                 _ => {}
             }
         }
+        self.define_lowerings(items);
     }
 
     fn function(&mut self, id: FunctionId, written: &ast::Expr) {
-        let (params, result) = (self.program[id].locals.clone(), self.program[id].result.clone());
-        let mut body = Body::new(self);
-        for param in params {
-            let local = body.new_local(param);
-            body.bring_into_scope(local, None);
-        }
+        let (function, span) = (&self.program[id], self.span(&written.range));
+        let (kind, result) = (function.kind, function.result.clone());
+        let carrier = function.params().first().filter(|node| !self.program.carried(&node.ty).is_empty());
+        // What is kept on a node must not depend on the rule that first asks for it.
+        let carrier = carrier.filter(|_| kind == FunctionKind::Property).map(|node| node.ty.clone());
+        let mut body = Body::of_function(self, id);
         let value = body.expect(written, &result);
         self.program[id].locals = body.finish();
-        self.program[id].body = self.lower().expr(&value);
+        self.program[id].body = match carrier {
+            Some(ty) => {
+                let pattern = typed::Pattern { kind: typed::PatternKind::Any, ty: ty.clone(), span };
+                let node = typed::Expr { kind: typed::ExprKind::Local(LocalId(0)), ty, span };
+                self.lower().lending_match(
+                    &node,
+                    &[typed::Arm { pattern, clauses: Vec::new(), value }],
+                    &result,
+                )
+            }
+            None => self.lower().expr(&value),
+        };
     }
 
     fn rule(&mut self, id: RuleId, written: &[ast::Arm]) {
@@ -53,9 +71,10 @@ impl Checker {
             body.checker.report(body.checker.program[id].header.name_span, message, None);
             tree = Type::Unknown;
         }
-        let (arms, _) = body.arms(written, &tree, None, Some(&tree));
+        let is_lint = body.checker.program[id].kind == RuleKind::Lint;
+        let (arms, _) = body.arms(written, &tree, None, Some(if is_lint { &Type::Str } else { &tree }));
         let locals = body.finish();
-        let arms = self.lower_arms(&arms);
+        let arms: Vec<Arm> = arms.iter().filter_map(|arm| self.lower().lending_arm(arm)).collect();
         let read = arms.iter().flat_map(|arm| arm.exprs()).flat_map(|expr| expr.descendants());
         let mut contexts: Vec<ContextId> = read
             .filter_map(|expr| if let ExprKind::Context(id) = expr.kind { Some(id) } else { None })
@@ -72,16 +91,15 @@ impl Checker {
         let mut body = Body::new(self);
         let root = body.expect(root, &ty);
         body.contexts = vec![id];
+        let selects = written.iter().any(|arm| !arm.selector.is_empty());
+        body.position = selects.then(|| body.hidden_local(Type::Int, span));
+        body.checker.program[id].position = body.position;
         let (arms, _) = body.arms(written, &tree, None, Some(&ty));
         body.check_exhaustive(span, &arms, &tree);
         let locals = body.finish();
         self.program[id].locals = locals;
         self.program[id].root = self.lower().expr(&root);
-        self.program[id].arms = self.lower_arms(&arms);
-    }
-
-    fn lower_arms(&mut self, arms: &[typed::Arm]) -> Vec<Arm> {
-        arms.iter().filter_map(|arm| self.lower().arm(arm)).collect()
+        self.program[id].arms = arms.iter().filter_map(|arm| self.lower().arm(arm)).collect();
     }
 
     fn inference(&mut self, id: InferenceId, laws: &[ast::Law]) {

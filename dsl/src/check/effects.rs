@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use super::declare::Declared;
 use super::names::Entity;
 use super::{Checker, graph};
-use crate::core::{Clause, Expr, ExprKind, Pattern};
-use crate::program::{Effects, FunctionId, FunctionKind, LocalId, Program, Span};
+use crate::core::{Arm, Clause, Expr, ExprKind, Pattern, PatternKind};
+use crate::program::{Effects, FunctionId, FunctionKind, Law, LocalId, Program, RuleKind, Span};
 use crate::syntax::ast::{self, ItemKind, Literal};
 
 /// A function that makes more calls than this, with those that they make, pays for them. Else a chain of
@@ -20,7 +20,12 @@ impl Checker {
     /// An interface states the effects that were worked out where the pack was compiled.
     pub(super) fn read_effects(&mut self, items: &[Declared<'_>]) {
         for Declared { item, entity, .. } in items {
-            if let (ItemKind::Function { body: Some(body), .. }, Entity::Function(id)) = (&item.kind, entity)
+            let body = match &item.kind {
+                ItemKind::Function { body, .. } => body.as_ref(),
+                ItemKind::Pattern { body: Some((_, clauses)), .. } => clauses.first().map(|only| &only.value),
+                _ => None,
+            };
+            if let (Some(body), Entity::Function(id)) = (body, entity)
                 && let ast::ExprKind::Call(_, flags) = &body.kind
             {
                 let flag = |at: usize| {
@@ -28,9 +33,9 @@ impl Checker {
                         matches!(flag.kind, ast::ExprKind::Literal(Literal::Bool(true)))
                     })
                 };
-                let [fresh, fallible, builds, charges] = [0, 1, 2, 3].map(flag);
+                let [fresh, fallible, builds, charges, reads_param] = [0, 1, 2, 3, 4].map(flag);
                 self.program[*id].effects =
-                    Effects { fresh, fallible, builds, charges, ..Effects::default() };
+                    Effects { fresh, fallible, builds, charges, reads_param, ..Effects::default() };
             }
         }
     }
@@ -49,12 +54,28 @@ impl Checker {
                 draws.map(|expr| (expr.span, format!("this draws a `fresh` id, which {place}"), None)),
             );
         };
-        for function in
-            own.iter().map(|id| &program[*id]).filter(|function| function.kind != FunctionKind::Plain)
-        {
-            no_fresh(function.body.iter().collect(), "a property or a constant may not do");
+        let mut guarded: Vec<&Arm> = Vec::new();
+        for function in own.iter().map(|id| &program[*id]) {
+            match function.kind {
+                FunctionKind::Plain | FunctionKind::Extern => {}
+                FunctionKind::Lowering => guarded.extend(function.arms()),
+                FunctionKind::Pattern => no_fresh(function.body.iter().collect(), "a pattern may not do"),
+                FunctionKind::Const
+                | FunctionKind::Param
+                | FunctionKind::Property
+                | FunctionKind::EagerProperty => {
+                    no_fresh(function.body.iter().collect(), "a property or a constant may not do");
+                }
+            }
         }
-        for arm in program.rules.iter().filter(|rule| rule.header.pack == pack).flat_map(|rule| &rule.arms) {
+        for rule in program.rules.iter().filter(|rule| rule.header.pack == pack) {
+            if rule.kind == RuleKind::Lint {
+                no_fresh(rule.arms.iter().flat_map(Arm::exprs).collect(), "a lint may not do");
+            } else {
+                guarded.extend(&rule.arms);
+            }
+        }
+        for arm in guarded {
             let guards = arm.clauses.iter().rposition(Clause::is_guard);
             no_fresh(
                 arm.exprs().take(guards.map_or(0, |last| last + 1)).collect(),
@@ -78,6 +99,7 @@ impl Checker {
         for id in own.iter().filter(|id| program[**id].kind == FunctionKind::EagerProperty) {
             errors.extend(eager_errors(program, *id));
         }
+        errors.extend(cached_reads_of_params(program));
         errors.into_iter().for_each(|(span, message, help)| self.report(span, message, help));
     }
 
@@ -90,10 +112,13 @@ impl Checker {
             }
             let recursive = group.len() > 1 || calls[group[0]].contains(&group[0]);
             let functions = group.iter().map(|at| &self.program[own[*at]]);
-            let fallible =
-                recursive || functions.clone().any(|function| function.kind == FunctionKind::Property);
+            let has = |kind: FunctionKind| functions.clone().any(|function| function.kind == kind);
+            let reads_param = has(FunctionKind::Param);
+            // Their plain names in Rust are for the host, so rules call the forms that pay.
+            let charges = recursive || reads_param || has(FunctionKind::Lowering);
+            let fallible = charges || has(FunctionKind::Property);
             let bodies = functions.flat_map(|function| &function.body);
-            let start = Effects { recursive, fallible, charges: recursive, ..Effects::default() };
+            let start = Effects { recursive, fallible, charges, reads_param, ..Effects::default() };
             let effects = bodies.fold(start, |known, body| self.program.add_effects(known, body));
             for at in group {
                 let count: usize = calls[at].iter().map(|callee| 1 + unpaid[*callee]).sum();
@@ -124,10 +149,27 @@ fn callees(program: &Program, id: FunctionId) -> Vec<FunctionId> {
     calls.filter(|callee| program[*callee].kind != FunctionKind::EagerProperty).collect()
 }
 
+/// A property stays on its node when the run has ended, and so may a set of facts.
+fn cached_reads_of_params(program: &Program) -> Vec<(Span, String, Option<String>)> {
+    let properties = program.functions.iter().filter(|function| {
+        function.header.pack == program.root()
+            && matches!(function.kind, FunctionKind::Property | FunctionKind::EagerProperty)
+    });
+    let laws = program.inferences.iter().flat_map(|inference| &inference.laws);
+    let laws = laws.filter(|law| law.header.pack == program.root()).flat_map(Law::exprs);
+    let exprs = properties.flat_map(|property| &property.body).chain(laws).flat_map(Expr::descendants);
+    let reads = exprs.filter(|expr| program.own_effects(expr).reads_param).map(|expr| {
+        let message = "this reads a parameter, which a property or an inference may not do";
+        (expr.span, message.to_owned(), Some("what they give outlasts the run; use a `fn`".to_owned()))
+    });
+    reads.collect()
+}
+
 /// An eager property runs inside a constructor, which can neither fail nor start another.
 fn eager_errors(program: &Program, id: FunctionId) -> Vec<(Span, String, Option<String>)> {
     let unfit = program[id].body.iter().flat_map(Expr::descendants).filter_map(|expr| {
         let message = match program.own_effects(expr) {
+            Effects { reads_param: true, .. } => return None,
             Effects { builds: true, .. } => "an eager property may not build nodes",
             Effects { fallible: true, .. } => {
                 "an eager property may not use arithmetic, recursive functions, `collect` or other properties than eager ones"
@@ -155,10 +197,22 @@ fn early_reads(program: &Program, id: FunctionId) -> Vec<(Span, FunctionId)> {
         }
         let is_node = |expr: &Expr| expr.local() == Some(local);
         for expr in program[function].body.iter().flat_map(Expr::descendants) {
-            let aliases = matches_in(expr).into_iter().filter(|(value, _)| is_node(value));
-            pending.extend(
-                aliases.flat_map(|(_, pattern)| pattern.aliases()).map(|alias| (function, alias, first_call)),
-            );
+            let on_node = matches_in(expr).into_iter().filter(|(value, _)| is_node(value));
+            for pattern in on_node.flat_map(|(_, pattern)| pattern.on_whole()) {
+                if let PatternKind::Bind(alias, _) = pattern.kind {
+                    pending.push((function, alias, first_call));
+                } else if let PatternKind::Named(call, _) = &pattern.kind {
+                    let span = first_call.or(Some(call.span));
+                    pending.extend(call.callee().map(|callee| (callee, LocalId(0), span)));
+                    let handed_back = pattern.descendants().filter(|part| part.ty == pattern.ty);
+                    pending.extend(
+                        handed_back
+                            .flat_map(Pattern::own_bindings)
+                            .filter(|_| hands_back(program, call))
+                            .map(|alias| (function, alias, first_call)),
+                    );
+                }
+            }
             let ExprKind::Call(callee, arguments) = &expr.kind else { continue };
             let span = first_call.unwrap_or(expr.span);
             for position in (0..arguments.len()).filter(|at| is_node(&arguments[*at])) {
@@ -170,6 +224,18 @@ fn early_reads(program: &Program, id: FunctionId) -> Vec<(Span, FunctionId)> {
         }
     }
     found
+}
+
+/// Whether a field of a named pattern may be the very value that it matches.
+fn hands_back(program: &Program, call: &Expr) -> bool {
+    let body = call.callee().and_then(|callee| program[callee].body.as_ref());
+    let first = body.and_then(|body| body.own_patterns().next());
+    first.is_none_or(|pattern| {
+        pattern
+            .on_whole()
+            .iter()
+            .any(|one| matches!(one.kind, PatternKind::Bind(..) | PatternKind::Named(..)))
+    })
 }
 
 /// Each value that an expression itself matches against a pattern, with that pattern.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::body::Body;
 use super::builtins::BUILT_IN_FUNCTIONS;
 use super::declare::is_lower_case;
-use super::names::Entity;
+use super::names::{CONSTANTS, Entity};
 use super::resets::Opening;
 use super::{agree, did_you_mean, plural};
 use crate::builtins::Builtin;
@@ -20,6 +20,7 @@ pub(super) fn literal(value: &Literal, span: Span) -> Expr {
     let ty = match value {
         Literal::Bool(_) => Type::Bool,
         Literal::Int(_) => Type::Int,
+        Literal::Float(_) => Type::Float,
         Literal::Str(_) => Type::Str,
     };
     Expr { kind: ExprKind::Literal(value.clone()), ty, span }
@@ -33,7 +34,8 @@ pub(super) fn needs_hint(expr: &ast::Expr) -> bool {
         K::Collection(_, elements, _) => elements.iter().all(needs_hint),
         K::Tuple(parts) => parts.iter().any(needs_hint),
         K::Call(path, arguments) => {
-            path.name.text == "Some" && arguments.iter().any(|(_, inner)| needs_hint(inner))
+            path.name.text == "fail"
+                || (path.name.text == "Some" && arguments.iter().any(|(_, inner)| needs_hint(inner)))
         }
         K::Block(_, value) => needs_hint(value),
         K::If(branches, otherwise) => {
@@ -130,7 +132,7 @@ impl Body<'_> {
             return self.empty(range, "an option", hint, |ty| matches!(ty, Type::Option(_)));
         }
         match self.checker.find(path) {
-            Some(Entity::Function(id)) if self.checker.program[id].kind == FunctionKind::Const => {
+            Some(Entity::Function(id)) if CONSTANTS.contains(&self.checker.program[id].kind) => {
                 self.checker.note_item(path, Entity::Function(id));
                 return Some((ExprKind::Call(id, Vec::new()), self.checker.program[id].result.clone()));
             }
@@ -184,6 +186,11 @@ impl Body<'_> {
         match (entity, arguments) {
             _ if is_variant => self.construct(range, path, arguments, hint),
             (Some(callee), _) if self.checker.unreadable.contains(&callee) => self.abandon(arguments),
+            (Some(Entity::Function(id)), _) if self.checker.program[id].kind == FunctionKind::Pattern => {
+                let help = format!("it builds nothing; to test a value, write `if let {name}(...) = value`");
+                self.checker.error_with_help(range, format!("`{name}` is a pattern"), help);
+                self.abandon(arguments)
+            }
             (Some(Entity::Function(id)), _) => self.function_call(range, id, arguments),
             (Some(Entity::Inference(id)), [(_, facts)]) => {
                 let list = Type::List(Box::new(self.checker.program[id].fact.clone()));
@@ -254,15 +261,19 @@ impl Body<'_> {
             return self.abandon(arguments);
         };
         let span = self.checker.span(range);
-        if slots.iter().any(Option::is_none) {
+        let compared = self.checker.program[owner].variants[variant].compared().len();
+        if slots[..compared].iter().any(Option::is_none) {
             let last = arguments.last().map(|(_, value)| value.range.end);
-            let opening = Opening::new(&self.checker.program[span.file].text, &path.name.range, last);
+            let opening = Opening::new(&self.checker.program[span.file].text, range, last);
             self.checker.openings.insert(span, opening);
         }
         let fields = slots.into_iter().enumerate().map(|(position, slot)| {
             let field = &self.checker.program[owner].variants[variant].fields[position];
             match slot {
                 Some(value) => Some(self.expect(value, &field.ty.clone())),
+                None if field.carried => {
+                    Some(Expr { kind: ExprKind::Inherited(field.name.clone()), ty: field.ty.clone(), span })
+                }
                 None => field.default.as_ref().map(|default| Expr {
                     kind: ExprKind::Default(owner, variant, position),
                     ty: default.ty.clone(),
@@ -286,12 +297,6 @@ impl Body<'_> {
 
     fn member(&mut self, subject: &ast::Expr, name: &Name) -> Typed {
         let subject = self.infer(subject, None);
-        if matches!(subject.kind, ExprKind::Literal(Literal::Int(_)))
-            && name.text.starts_with(char::is_numeric)
-        {
-            self.checker.error(&(subject.span.start..name.range.end), "the only numbers are whole ones");
-            return None;
-        }
         if let (Type::Tuple(types), Ok(position)) = (&subject.ty, name.text.parse::<usize>())
             && let Some(ty) = types.get(position).cloned()
         {
@@ -327,12 +332,13 @@ impl Body<'_> {
     }
 
     /// The variants that a value can have, and the type of a field that they all share.
-    fn field(&mut self, subject: &Expr, name: &Name) -> Option<(Vec<usize>, Type)> {
+    pub(super) fn field(&mut self, subject: &Expr, name: &Name) -> Option<(Vec<usize>, Type)> {
         let (program, shown) = (&self.checker.program, self.checker.show(&subject.ty));
         let all = program.definition(&subject.ty).map_or(&[][..], |definition| &definition.variants);
         let open = program
             .definition(&subject.ty)
-            .is_some_and(|ty| ty.shape != Shape::Record && ty.header.pack != program.root());
+            .is_some_and(|ty| ty.shape != Shape::Record && ty.header.pack != program.root())
+            && program.carried(&subject.ty).iter().all(|carried| carried.name != name.text);
         let narrowed =
             self.variants_of(subject).filter(|variants| variants.iter().all(|variant| *variant < all.len()));
         let variants = narrowed.clone().unwrap_or_else(|| (0..all.len()).collect());

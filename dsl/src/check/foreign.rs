@@ -25,6 +25,47 @@ impl Checker {
         for (span, message, help) in complaints {
             self.report(span, message, help);
         }
+        (0..self.program.types.len()).for_each(|at| self.check_other(TypeId(at)));
+    }
+
+    /// What is declared of an extern tree's `Other`, or what should be.
+    fn check_other(&mut self, id: TypeId) {
+        let (program, tree) = (&self.program, &self.program[id]);
+        let is_own = tree.shape == Shape::Tree && tree.header.pack == program.root();
+        let (Some(foreign), Some(other), true) = (&tree.foreign, tree.variants.last(), is_own) else {
+            return;
+        };
+        let is_neighbour = |held: TypeId| {
+            held != id && program[held].shape == Shape::Tree && program[held].foreign.is_some()
+        };
+        let (name, span) = (tree.header.name.clone(), tree.header.name_span);
+        let mut listed: Vec<TypeId> = Vec::new();
+        let misfit = other.compared().iter().skip(2).find(|field| match &field.ty {
+            Type::List(element) if let Type::Named(held) = **element => {
+                listed.push(held);
+                !is_neighbour(held) || listed[..listed.len() - 1].contains(&held)
+            }
+            ty => ty.is_known(),
+        });
+        let mut neighbours = TypeId::all(program).filter(|(held, _)| is_neighbour(*held));
+        let unreached = neighbours.find(|(held, _)| program.holds(&Type::Named(id), |own| own == *held));
+        let unreached =
+            unreached.filter(|_| !foreign.declares_other).map(|(_, held)| held.header.name.clone());
+        drop(neighbours);
+        if let Some(field) = misfit {
+            let message = format!(
+                "`Other` has one list for each other `extern tree` that it holds, and `{}` is none",
+                field.name
+            );
+            let span = field.default.as_ref().map_or(span, |default| default.span);
+            self.report(span, message, None);
+        } else if let Some(held) = unreached {
+            let message = format!("no rule reaches any `{held}` within an undeclared variant of `{name}`");
+            let help = format!(
+                "to reach it, add the variant `Other(parts: [{held}])`; if there is none, add `Other`"
+            );
+            self.warn(span, message, &help);
+        }
     }
 
     fn check_binding(
@@ -52,12 +93,13 @@ impl Checker {
             if std::mem::replace(&mut placed[at], true) {
                 complain(range, format!("the field `{name}` has two places"), None);
             } else if let Some(part) = self.unconvertible(&variant.fields[at].ty) {
-                let help =
-                    "a field holds `Bool`, `Int`, `Str` and `extern` types, in lists, options and tuples";
+                let help = "a field holds `Bool`, `Int`, `Float`, `Str` and `extern` types, in lists, options and tuples";
                 complain(range, format!("{} mirrors no Rust type", self.show(part)), Some(help.to_owned()));
             }
         }
-        for (field, _) in variant.fields.iter().zip(placed).filter(|(_, placed)| !placed) {
+        for (field, _) in
+            variant.fields.iter().zip(placed).filter(|(field, placed)| !placed && !field.carried)
+        {
             complain(
                 &binding.form.range,
                 format!("the field `{}` has no place in this form", field.name),

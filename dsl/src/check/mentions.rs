@@ -14,6 +14,7 @@ impl From<Entity> for Symbol {
             Entity::Inference(id) => Self::Inference(id),
             Entity::Function(id) => Self::Function(id),
             Entity::Rule(id) => Self::Rule(id),
+            Entity::LoweringRule(id) => Self::LoweringRule(id),
             Entity::Context(id) => Self::Context(id),
             Entity::Batch(id) => Self::Batch(id),
             Entity::Pipeline(id) => Self::Pipeline(id),

@@ -14,13 +14,16 @@ mod effects;
 mod exprs;
 mod foreign;
 mod graph;
+mod lowerings;
 mod mentions;
+mod named_patterns;
 mod names;
 mod operators;
 mod patterns;
 mod rebinding;
 mod resets;
 mod schedules;
+mod selectors;
 mod twins;
 
 use std::collections::{HashMap, HashSet};
@@ -67,6 +70,9 @@ pub fn analyze(unit: &Unit) -> Analysis {
     let root = checker.pack(unit);
     // A fix is sure to keep the meaning only if the rest has one. An imported pack is not ours to change.
     let is_typed = checker.errors.is_empty();
+    // The members of a family share their text.
+    let mut mended = HashSet::new();
+    checker.fixable.retain(|(file, error)| mended.insert((*file, error.range.clone(), error.help.clone())));
     for (file, mut error) in checker.fixable.drain(..) {
         if is_typed && !error.fix.is_empty() && checker.program[root].files.contains(&file) {
             error.help =
@@ -174,6 +180,12 @@ impl Checker {
     fn report_with_fix(&mut self, span: Span, message: String, help: String, fix: Vec<Edit>) {
         self.fixable
             .push((span.file, Diagnostic { fix, ..self.program.error(span, message).with_help(help) }));
+    }
+
+    fn warn(&mut self, span: Span, message: String, help: &str) {
+        let warning = Diagnostic { warning: true, ..self.program.error(span, message).with_help(help) };
+        let pack = self.program.root();
+        self.program[pack].warnings.push((span, warning));
     }
 
     fn has_given_up(&self) -> bool {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::declare::is_lower_case;
 use super::{Checker, did_you_mean, plural};
 use crate::program::{
-    BatchId, ContextId, FunctionId, FunctionKind, Header, InferenceId, PackId, PipelineId, RuleId, Type,
-    TypeId,
+    BatchId, ContextId, FunctionId, FunctionKind, Header, InferenceId, LoweringRuleId, PackId, PipelineId,
+    RuleId, Type, TypeId,
 };
 use crate::syntax::ast::{self, Path};
 
@@ -13,7 +14,13 @@ use crate::syntax::ast::{self, Path};
 pub(super) const BUILT_IN_TYPES: [(&str, usize); 6] =
     [("Bool", 0), ("Int", 0), ("Str", 0), ("Set", 1), ("Map", 2), ("Option", 1)];
 
+/// A built-in type whose name a pack may take for its own.
+const FLOAT: &str = "Float";
+
 const MAX_TYPE_PARTS: usize = 100;
+
+/// The functions that are used without brackets.
+pub(super) const CONSTANTS: [FunctionKind; 2] = [FunctionKind::Const, FunctionKind::Param];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Entity {
@@ -21,6 +28,7 @@ pub(super) enum Entity {
     Inference(InferenceId),
     Function(FunctionId),
     Rule(RuleId),
+    LoweringRule(LoweringRuleId),
     Context(ContextId),
     Batch(BatchId),
     Pipeline(PipelineId),
@@ -32,6 +40,7 @@ impl Entity {
             Self::Type(_) | Self::Inference(_) => "type",
             Self::Function(_) => "function",
             Self::Rule(_) => "rule",
+            Self::LoweringRule(_) => "rule of a lowering",
             Self::Context(_) => "context",
             Self::Batch(_) => "batch",
             Self::Pipeline(_) => "pipeline",
@@ -53,6 +62,7 @@ impl Checker {
             Entity::Inference(id) => &program[id].header,
             Entity::Function(id) => &program[id].header,
             Entity::Rule(id) => &program[id].header,
+            Entity::LoweringRule(id) => &program[id].header,
             Entity::Context(id) => &program[id].header,
             Entity::Batch(id) => &program[id].header,
             Entity::Pipeline(id) => &program[id].header,
@@ -89,6 +99,12 @@ impl Checker {
             self.error_with_help(&path.name.range, format!("more than one imported pack has `{name}`"), help);
         }
         Some(first)
+    }
+
+    /// Finds a function of one of these kinds.
+    pub(super) fn find_function(&mut self, path: &Path, kinds: &[FunctionKind]) -> Option<FunctionId> {
+        let Entity::Function(id) = self.find(path)? else { return None };
+        kinds.contains(&self.program[id].kind).then_some(id)
     }
 
     /// Finds an item of a sort that passes `fits`, or else reports that there is no `wanted` of this name.
@@ -202,7 +218,7 @@ impl Checker {
             return self.error(&path.name.range, format!("`{}` has no variant `{name}`", qualifier.text));
         }
         let namespaces = self.packs_for(&unqualified).into_iter().map(|pack| &self.namespaces[pack.0]);
-        let is_constant = |entity: &Entity| matches!(entity, Entity::Function(id) if self.program[*id].kind == FunctionKind::Const);
+        let is_constant = |entity: &Entity| matches!(entity, Entity::Function(id) if CONSTANTS.contains(&self.program[*id].kind));
         let constants =
             namespaces.clone().flat_map(|names| &names.items).filter(|(_, entity)| is_constant(entity));
         let all = namespaces.flat_map(|names| names.variants.keys()).chain(constants.map(|(name, _)| name));
@@ -211,9 +227,13 @@ impl Checker {
             .or_else(|| did_you_mean(name, all.map(|name| &**name).chain(["Some", "None"])));
         let help = match self.find(path) {
             Some(Entity::Function(_)) => {
-                Some(format!("a pattern compares with a constant by `x if x == {name}`"))
+                Some(format!("`{name}` is a function; to match by it, declare a `pattern` that calls it"))
             }
             Some(other) => Some(format!("`{name}` is a {}", other.noun())),
+            None if is_lower_case(name) => {
+                let patterns = self.program.functions.iter().filter(|one| one.kind == FunctionKind::Pattern);
+                did_you_mean(name, patterns.map(|pattern| &*pattern.header.name)).or(near)
+            }
             None => near,
         };
         self.report(self.span(&path.name.range), format!("unknown variant `{name}`"), help);
@@ -271,12 +291,14 @@ impl Checker {
             ("Set", _) => Type::Set(next()),
             ("Map", _) => Type::Map(next(), next()),
             ("Option", _) => Type::Option(next()),
+            (FLOAT, _) if !matches!(found, Some(Entity::Type(_) | Entity::Inference(_))) => Type::Float,
             (_, Some(entity)) if self.unreadable.contains(&entity) => Type::Unknown,
             (_, Some(Entity::Type(id))) => Type::Named(id),
             (_, Some(Entity::Inference(id))) => Type::Facts(id),
             _ => {
                 let is_type = |entity| matches!(entity, Entity::Type(_) | Entity::Inference(_));
-                self.not_found(path, "type", is_type, &BUILT_IN_TYPES.map(|(name, _)| name));
+                let built_in = [&BUILT_IN_TYPES.map(|(name, _)| name)[..], &[FLOAT]].concat();
+                self.not_found(path, "type", is_type, &built_in);
                 return Type::Unknown;
             }
         };

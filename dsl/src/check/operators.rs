@@ -11,9 +11,16 @@ use crate::syntax::ast::{self, Literal, Name};
 impl Body<'_> {
     pub(super) fn prefix(&mut self, operator: char, operand: &ast::Expr, span: Span) -> Typed {
         if operator == '!' {
-            return self.apply(vec![Builtin::Not], &[operand], None);
+            return self.apply(vec![Builtin::Not, Builtin::BitNot], &[operand], None);
         }
-        let operands = vec![literal(&Literal::Int(0), span), self.expect(operand, &Type::Int)];
+        let mut value = self.infer(operand, Some(&Type::Int));
+        if value.ty == Type::Float {
+            return Some((ExprKind::Builtin(Builtin::FloatNegate, vec![value]), Type::Float));
+        }
+        if !self.require(&operand.range, &value.ty, &Type::Int) {
+            value.ty = Type::Unknown;
+        }
+        let operands = vec![literal(&Literal::Int(0), span), value];
         Some((ExprKind::Builtin(Builtin::Subtract, operands), Type::Int))
     }
 
@@ -69,12 +76,26 @@ impl Body<'_> {
         if operands[0].ty == Type::Unknown && builtin.row().result != Slot::Bool {
             return None;
         }
+        if ty == Type::Int {
+            self.check_brackets(operator, [left, right]);
+        }
         let kind = ExprKind::Builtin(builtin, operands.into());
         if !matches!(written, "!=" | "not in") {
             return Some((kind, ty));
         }
         let span = self.checker.span(&(left.range.start..right.range.end));
         Some((ExprKind::Builtin(Builtin::Not, vec![Expr { kind, ty, span }]), Type::Bool))
+    }
+
+    /// `&` binds like `*`, and in Rust and C below the shifts. No text may mean one thing here and another there.
+    fn check_brackets(&mut self, operator: &Name, operands: [&ast::Expr; 2]) {
+        let mut inner = operands.into_iter().filter_map(ast::Expr::bare_operator);
+        if !matches!(&*operator.text, "&" | "|" | "^")
+            && let Some(and) = inner.find(|inner| inner.text == "&")
+        {
+            let message = format!("`&` beside `{}` needs brackets", operator.text);
+            self.checker.error_with_help(&and.range, message, "it binds tighter here than it does in Rust");
+        }
     }
 
     /// Two operands of one type. If `adding`, a set of facts may also be followed by a list of them.

@@ -5,9 +5,11 @@ use std::ops::Range;
 use super::body::{Binding, Body};
 use super::declare::is_lower_case;
 use super::exprs::literal;
+use super::names::{CONSTANTS, Entity};
 use super::{did_you_mean, plural};
+use crate::builtins::Builtin;
 use crate::core::typed::{Expr, ExprKind, ListPart, Pattern, PatternKind};
-use crate::program::{Local, LocalId, Type, TypeId};
+use crate::program::{FunctionId, FunctionKind, Local, LocalId, Type, TypeId};
 use crate::syntax::ast::{self, Name, Path};
 
 /// How many ways there may be through the or-patterns that bind variables. Each is compiled by itself.
@@ -16,7 +18,7 @@ const MAX_WAYS: usize = 256;
 /// How many parts the patterns in scope may have. Each may bind a variable, and a name is looked up among all.
 const MAX_PARTS: usize = 10_000;
 
-type Fields = [(Option<Name>, ast::Pattern)];
+pub(super) type Fields = [(Option<Name>, ast::Pattern)];
 
 impl Body<'_> {
     pub(super) fn pattern(&mut self, written: &ast::Pattern, ty: &Type) -> Pattern {
@@ -62,11 +64,19 @@ impl Body<'_> {
                 ast::PatternKind::Named(path, fields) if self.is_variant(path, fields.is_some()) => {
                     match self.checker.variant_candidates(path, None)[..] {
                         [(owner, _)] => return Type::Named(owner),
+                        [] if let Some(id) = self.item_in_pattern(path, &Type::Unknown) => {
+                            let function = &self.checker.program[id];
+                            return function
+                                .params()
+                                .first()
+                                .map_or(&function.result, |matched| &matched.ty)
+                                .clone();
+                        }
                         _ => unresolved = unresolved.or(Some(path)),
                     }
                 }
                 ast::PatternKind::Named(..) | ast::PatternKind::Literal(_) | ast::PatternKind::Rest(_) => {}
-                ast::PatternKind::Tuple(_) | ast::PatternKind::List(_) => {}
+                ast::PatternKind::Tuple(_) | ast::PatternKind::List(_) | ast::PatternKind::Range { .. } => {}
             }
         }
         match (unresolved, arms.first()) {
@@ -93,13 +103,35 @@ impl Body<'_> {
             || (!is_lower_case(name) && !self.checker.variant_candidates(path, None).is_empty())
     }
 
+    /// The named pattern, the constant or the parameter that a path means, where it means no variant.
+    fn item_in_pattern(&mut self, path: &Path, ty: &Type) -> Option<FunctionId> {
+        self.checker.variant_candidates(path, Some(ty)).is_empty().then_some(())?;
+        self.checker.find_function(path, &[FunctionKind::Pattern, FunctionKind::Const, FunctionKind::Param])
+    }
+
     /// `first` is where the bindings of the whole pattern begin in the scope.
-    fn part(&mut self, written: &ast::Pattern, ty: &Type, first: usize) -> Pattern {
+    pub(super) fn part(&mut self, written: &ast::Pattern, ty: &Type, first: usize) -> Pattern {
         let (range, span) = (&written.range, self.checker.span(&written.range));
         let any = || Box::new(Pattern { kind: PatternKind::Any, ty: ty.clone(), span });
         let kind = crate::grow(|| match &written.kind {
             ast::PatternKind::Named(path, fields) if self.is_variant(path, fields.is_some()) => {
-                self.variant_pattern(range, path, fields.as_deref(), ty, first)
+                match self.item_in_pattern(path, ty) {
+                    Some(id) if !CONSTANTS.contains(&self.checker.program[id].kind) => self.use_of_pattern(
+                        (id, path),
+                        range,
+                        fields.as_deref().unwrap_or_default(),
+                        ty,
+                        first,
+                    ),
+                    Some(id) if fields.is_none() => {
+                        self.checker.note_item(path, Entity::Function(id));
+                        let (kind, own) =
+                            (ExprKind::Call(id, Vec::new()), self.checker.program[id].result.clone());
+                        self.require(range, &own, ty)
+                            .then(|| PatternKind::Constant(Box::new(Expr { kind, ty: own, span })))
+                    }
+                    _ => self.variant_pattern(range, path, fields.as_deref(), ty, first),
+                }
             }
             ast::PatternKind::Named(path, _) if path.name.text == "_" => Some(PatternKind::Any),
             ast::PatternKind::Named(path, _) => match self.lookup(&path.name.text, first) {
@@ -122,6 +154,13 @@ impl Body<'_> {
             ast::PatternKind::Literal(value) => {
                 let value = literal(value, span);
                 self.require(range, &value.ty, ty).then(|| PatternKind::Constant(Box::new(value)))
+            }
+            ast::PatternKind::Range { low, high, inclusive } => {
+                let below = if *inclusive { Builtin::AtMost } else { Builtin::Less };
+                let bounds = [(Builtin::AtLeast, low), (below, high)].into_iter();
+                let bounds =
+                    bounds.filter_map(|(test, bound)| Some((test, self.bound(bound.as_ref()?)))).collect();
+                self.require(range, &Type::Int, ty).then_some(PatternKind::Range(bounds))
             }
             ast::PatternKind::Tuple(parts) => match ty {
                 Type::Tuple(types) if types.len() == parts.len() => Some(PatternKind::Tuple(
@@ -148,8 +187,18 @@ impl Body<'_> {
         }
     }
 
+    fn bound(&mut self, written: &ast::Expr) -> Expr {
+        let mut bound = self.expect(written, &Type::Int);
+        if matches!(bound.kind, ExprKind::Local(_) | ExprKind::Context(_)) {
+            let message = "the end of a range is a number, a constant or a parameter";
+            self.checker.error_with_help(&written.range, message, "compare with a variable in an `if`");
+            bound.ty = Type::Unknown;
+        }
+        bound
+    }
+
     /// Reports a pattern that cannot match the type, and binds its variables so that their uses pass.
-    fn misfit<'a>(
+    pub(super) fn misfit<'a>(
         &mut self,
         range: &Range<usize>,
         what: &str,
@@ -167,7 +216,13 @@ impl Body<'_> {
         None
     }
 
-    fn bind(&mut self, name: &Name, ty: &Type, variants: Option<Vec<usize>>, first: usize) -> LocalId {
+    pub(super) fn bind(
+        &mut self,
+        name: &Name,
+        ty: &Type,
+        variants: Option<Vec<usize>>,
+        first: usize,
+    ) -> LocalId {
         let is_twice = self.lookup(&name.text, first).is_some();
         if is_twice {
             self.checker.error(&name.range, format!("`{}` is bound twice in this pattern", name.text));
@@ -307,7 +362,7 @@ impl Body<'_> {
             let ty = field.ty.clone();
             match (slot, &field.default) {
                 (Some(part), _) => self.part(part, &ty, first),
-                (None, Some(default)) if !open => {
+                (None, Some(default)) if !open && !field.carried => {
                     let kind = ExprKind::Default(owner, variant, position);
                     let default = Expr { kind, ty: default.ty.clone(), span: default.span };
                     Pattern { kind: PatternKind::Constant(Box::new(default)), ty, span }
@@ -334,8 +389,10 @@ impl Body<'_> {
         let program = &self.checker.program;
         let variant = &program[owner].variants[variant];
         let (name, mut slots) = (&variant.name, vec![None; variant.fields.len()]);
-        let declared =
-            variant.fields.iter().map(|field| format!("{}: {}", field.name, program.type_name(&field.ty)));
+        let declared = variant
+            .compared()
+            .iter()
+            .map(|field| format!("{}: {}", field.name, program.type_name(&field.ty)));
         let declared = format!("it is `{name}({})`", declared.collect::<Vec<_>>().join(", "));
         let mut labelled = false;
         let mut problem = given.iter().enumerate().find_map(|(at, (label, value))| {
@@ -344,10 +401,13 @@ impl Body<'_> {
                 None if labelled => {
                     return Some((range, "a field without a name follows one with a name".to_owned(), None));
                 }
-                None if at < slots.len() => at,
+                None if at < variant.compared().len() => at,
                 None => {
-                    let message =
-                        format!("`{name}` has {}, not {}", plural(slots.len(), "field"), given.len());
+                    let message = format!(
+                        "`{name}` has {}, not {}",
+                        plural(variant.compared().len(), "field"),
+                        given.len()
+                    );
                     return Some((range, message, Some(declared.clone())));
                 }
                 Some(label) => match variant.field(&label.text) {
@@ -384,9 +444,11 @@ fn extent(pattern: &Pattern) -> (usize, usize) {
         PatternKind::Or(_) => (1, inner.map(|(_, parts)| parts).max().unwrap_or(1)),
         PatternKind::Bind(..) => inner.max().unwrap_or((1, 1)),
         PatternKind::List(ref parts) if parts.len() > MAX_PARTS => (1, parts.len()),
-        PatternKind::Any | PatternKind::Same(_) | PatternKind::Constant(_) => (1, 1),
-        PatternKind::Variant(..) | PatternKind::Some(_) | PatternKind::Tuple(_) | PatternKind::List(_) => {
-            inner.fold((1, 1), |all, one| (all.0.saturating_mul(one.0), all.1 + one.1))
-        }
+        PatternKind::Any | PatternKind::Same(_) | PatternKind::Constant(_) | PatternKind::Range(_) => (1, 1),
+        PatternKind::Named(..)
+        | PatternKind::Variant(..)
+        | PatternKind::Some(_)
+        | PatternKind::Tuple(_)
+        | PatternKind::List(_) => inner.fold((1, 1), |all, one| (all.0.saturating_mul(one.0), all.1 + one.1)),
     }
 }

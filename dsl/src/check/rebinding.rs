@@ -4,9 +4,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::body::Body;
-use super::names::Entity;
+use super::names::{CONSTANTS, Entity};
 use crate::core::typed::{Expr, ExprKind, Pattern, PatternKind};
-use crate::program::{FunctionKind, Local, LocalId, Names, Span, Symbol};
+use crate::program::{Function, FunctionKind, Local, LocalId, Names, Span, Symbol, Type};
 use crate::text::Edit;
 
 /// A variable that takes the name of something else.
@@ -17,6 +17,13 @@ pub(super) struct Rebinding {
     hidden_at: Span,
 }
 
+/// Whether a reader could take its bare name in a pattern for a test.
+fn looks_like_a_variable(function: &Function, ty: &Type) -> bool {
+    let matches_it = matches!(function.params(), [matched] if matched.ty == *ty);
+    CONSTANTS.contains(&function.kind)
+        || (function.kind == FunctionKind::Pattern && function.fields.is_empty() && matches_it)
+}
+
 impl Body<'_> {
     /// Looks at a new variable, before it comes into scope.
     pub(super) fn note_binding(&mut self, local: LocalId) {
@@ -25,7 +32,9 @@ impl Body<'_> {
         // Imported names do not count, or a pack that gained one would break its importers.
         let hidden_at = match (hidden, self.checker.namespaces[program.root().0].items.get(name)) {
             (Some(hidden), _) => self.locals[hidden.0].span,
-            (_, Some(Entity::Function(id))) if program[*id].kind == FunctionKind::Const => {
+            (_, Some(Entity::Function(id)))
+                if looks_like_a_variable(&program[*id], &self.locals[local.0].ty) =>
+            {
                 program[*id].header.name_span
             }
             (_, Some(Entity::Context(id))) if self.contexts.contains(id) => program[*id].header.name_span,
@@ -41,6 +50,7 @@ impl Body<'_> {
             (PatternKind::Tuple(parts), ExprKind::Tuple(values)) => {
                 parts.iter().zip(values).for_each(|(part, value)| self.allow_own_parts(part, value));
             }
+            (PatternKind::Range(_) | PatternKind::Named(..), _) => {}
             (PatternKind::Or(alternatives), _) => {
                 alternatives.iter().for_each(|one| crate::grow(|| self.allow_own_parts(one, value)));
             }
@@ -68,6 +78,7 @@ impl Body<'_> {
             let mut recent = body.checker.mentions[body.first_mention..]
                 .iter()
                 .rev()
+                .filter(|one| matches!(one.symbol, Symbol::Local(_)))
                 .take_while(|one| one.span.start >= start);
             recent.any(|one| one.symbol == body.symbol(local))
         };
@@ -123,7 +134,13 @@ impl Body<'_> {
                 "this `{name}` matches any value, not only the `{name}` on line {}{elsewhere}",
                 first.line_of(hidden_at.start)
             );
-            let help = format!("call it `{new}`, and if the two must be equal add `if {new} == {name}`");
+            let mut patterns =
+                checker.program.functions.iter().filter(|one| one.kind == FunctionKind::Pattern);
+            let help = if patterns.any(|pattern| pattern.header.name_span == hidden_at) {
+                format!("to match by that pattern, write `{name}()`; else call it `{new}`")
+            } else {
+                format!("call it `{new}`, and if the two must be equal add `if {new} == {name}`")
+            };
             checker.report_with_fix(*span, message, help, edits.collect());
         }
         locals

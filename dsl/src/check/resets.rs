@@ -14,7 +14,7 @@ use crate::builtins::Builtin;
 use crate::core::{Arm, Clause, Expr, ExprKind, Literal, Member, Pattern, PatternKind, Walk};
 use crate::grow;
 use crate::program::{FormKind, FunctionId, LocalId, Program, Shape, Span, Type, TypeId};
-use crate::text::{Diagnostic, Edit};
+use crate::text::Edit;
 
 /// Where a further argument of a constructor would go, and what would stand before and after it.
 pub(super) struct Opening {
@@ -176,9 +176,7 @@ impl Checker {
     fn warn_of_foreign_reset(&mut self, site: &Site, source: &Source) {
         let message = format!("this rebuilds {} without what `_` stands for", self.describe(source, site));
         let help = "`with` keeps that; if a new value is meant, give the variant a `build` function";
-        let warning = Diagnostic { warning: true, ..self.program.error(site.span, message).with_help(help) };
-        let pack = self.program.root();
-        self.program[pack].warnings.push((site.span, warning));
+        self.warn(site.span, message, help);
     }
 
     fn describe(&self, source: &Source, site: &Site) -> String {
@@ -197,6 +195,7 @@ fn written(program: &Program, default: &Expr) -> String {
     match (&default.kind, &default.ty) {
         (ExprKind::Literal(Literal::Bool(value)), _) => value.to_string(),
         (ExprKind::Literal(Literal::Int(value)), _) => value.to_string(),
+        (ExprKind::Literal(Literal::Float(bits)), _) => format!("{:?}", f64::from_bits(*bits)),
         (ExprKind::Literal(Literal::Str(text)), _) => {
             let escapes = [("\\", r"\\"), ("\"", r#"\""#), ("\n", r"\n"), ("\r", r"\r"), ("\t", r"\t")];
             format!("\"{}\"", escapes.iter().fold(text.clone(), |text, (from, to)| text.replace(from, to)))
@@ -209,12 +208,15 @@ fn written(program: &Program, default: &Expr) -> String {
 }
 
 impl Opening {
-    /// For a constructor whose name is at `name`, and whose last argument ends at `last`.
-    pub(super) fn new(text: &str, name: &Range<usize>, last: Option<usize>) -> Self {
+    /// For a constructor at `whole`, whose last argument ends at `last`.
+    pub(super) fn new(text: &str, whole: &Range<usize>, last: Option<usize>) -> Self {
+        let written = text[whole.clone()].trim_start_matches(|c: char| c == '(' || c.is_whitespace());
+        let name = written.find(|c: char| "()/".contains(c) || c.is_whitespace()).unwrap_or(written.len());
+        let name_end = whole.end - written.len() + name;
         match last {
             Some(at) => Self { at, around: (", ", "") },
-            None if text[name.end..].starts_with('(') => Self { at: name.end + 1, around: ("", "") },
-            None => Self { at: name.end, around: ("(", ")") },
+            None if text[name_end..].starts_with('(') => Self { at: name_end + 1, around: ("", "") },
+            None => Self { at: name_end, around: ("(", ")") },
         }
     }
 }
@@ -273,7 +275,7 @@ impl Flow<'_> {
                 .iter()
                 .for_each(|premise| drop(self.pattern(premise, &Origins::new(), &[], Fate::Stays)));
             self.clauses(&law.clauses, &mut Vec::new());
-            law.exprs().skip(law.clauses.len()).for_each(|value| drop(self.value(value, &[])));
+            law.concluded().into_iter().for_each(|value| drop(self.value(value, &[])));
         }
     }
 
@@ -326,7 +328,7 @@ impl Flow<'_> {
 
     fn form(&mut self, expr: &Expr, replaces: &[Origin]) -> Origins {
         let mut all = Origins::new();
-        let intact = !matches!(expr.ty, Type::Bool | Type::Int | Type::Str);
+        let intact = !matches!(expr.ty, Type::Bool | Type::Int | Type::Float | Type::Str);
         match &expr.kind {
             ExprKind::Local(local) => return self.body.origins.get(local).cloned().unwrap_or_default(),
             ExprKind::Construct(variant, fields) => return self.construct(expr, *variant, fields, replaces),
@@ -385,7 +387,7 @@ impl Flow<'_> {
                 }
                 all.retain(|_, _| !measures);
             }
-            ExprKind::Literal(_) | ExprKind::Empty | ExprKind::Context(_) => {}
+            ExprKind::Literal(_) | ExprKind::Empty | ExprKind::Context(_) | ExprKind::Inherited(_) => {}
             ExprKind::Tuple(_) | ExprKind::Collection(_) | ExprKind::TupleField(..) => {
                 expr.children().into_iter().for_each(|part| join(&mut all, &self.value(part, &[]), true))
             }
@@ -402,7 +404,7 @@ impl Flow<'_> {
         replaces: &[Origin],
     ) -> Origins {
         let (mut all, scope, dropped) = (Origins::new(), self.body.matched.len(), self.body.dropped.len());
-        for Arm { pattern, clauses, value } in arms {
+        for Arm { pattern, clauses, value, .. } in arms {
             let mut replaces = replaces.to_vec();
             match subject {
                 Some(subject) => self.matching(pattern, subject, origins, &mut replaces),
@@ -477,6 +479,7 @@ impl Flow<'_> {
                     }
                     PatternKind::Constant(_) | PatternKind::Variant(..) | PatternKind::Some(_) => false,
                     PatternKind::Tuple(_) | PatternKind::List(_) | PatternKind::Or(..) => false,
+                    PatternKind::Range(_) | PatternKind::Named(..) => false,
                 };
                 let unseen = self.extras(&pattern.ty, *variant, wholes, is_unseen);
                 let source = self.source(&pattern.ty, *variant, unseen, wholes, pattern.span);
@@ -489,7 +492,17 @@ impl Flow<'_> {
                 self.body.dropped.extend(source.filter(|_| fate == Fate::Within && !is_saved));
                 source.filter(|_| fate == Fate::Replaced).into_iter().collect()
             }
-            PatternKind::Any | PatternKind::Same(_) | PatternKind::Constant(_) => Vec::new(),
+            PatternKind::Named(call, fields) => {
+                let summary = call.callee().and_then(|callee| self.summaries.get(&callee)?.result.as_ref());
+                let mut parts: Origins = summary.cloned().unwrap_or_default();
+                parts.retain(|origin, _| matches!(origin, Origin::Source(_)));
+                join(&mut parts, origins, true);
+                fields.iter().for_each(|field| drop(self.pattern(field, &parts, &[], of_parts)));
+                Vec::new()
+            }
+            PatternKind::Any | PatternKind::Same(_) | PatternKind::Constant(_) | PatternKind::Range(_) => {
+                Vec::new()
+            }
             PatternKind::Some(_) | PatternKind::Tuple(_) | PatternKind::List(_) => {
                 for local in pattern.own_bindings() {
                     join(self.body.origins.entry(local).or_default(), origins, true);
@@ -512,7 +525,7 @@ impl Flow<'_> {
         wanted: impl Fn(usize) -> bool,
     ) -> Vec<Extra> {
         let Some(definition) = self.program.definition(ty) else { return Vec::new() };
-        let fields = &definition.variants[variant].fields;
+        let fields = definition.variants[variant].compared();
         let binding = definition.foreign.as_ref().and_then(|foreign| foreign.bindings.get(variant));
         let hides = binding.is_some_and(|binding| {
             let is_any = binding.form.descendants().iter().any(|form| matches!(form.kind, FormKind::Any));

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::names::Entity;
-use crate::program::{BatchEntry, BatchId, Direction, Program, Repetition, Stage};
+use crate::program::{BatchEntry, BatchId, Direction, Program, Repetition, RuleKind, Stage};
 use crate::syntax::ast;
 
 /// How many rules a batch, or batches a pipeline, may come to once those within it are spelled out.
@@ -66,7 +66,11 @@ impl Checker {
         if (batch.repetition, batch.direction) == (Repetition::Once, Direction::TopDown) {
             return;
         }
-        let mut rules = program.rules_of(id).into_iter().map(|rule| &program[rule]);
+        let mut rules = program
+            .rules_of(id)
+            .into_iter()
+            .map(|rule| &program[rule])
+            .filter(|rule| rule.kind != RuleKind::Lint);
         if let Some((rule, context)) = rules.find_map(|rule| Some((rule, &program[*rule.contexts.first()?])))
         {
             let message = format!(

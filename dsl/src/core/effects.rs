@@ -17,6 +17,7 @@ impl Program {
                 fresh: all.fresh || own.fresh,
                 fallible: all.fallible || own.fallible,
                 builds: all.builds || own.builds,
+                reads_param: all.reads_param || own.reads_param,
                 charges: all.charges || own.charges || self.charges(part),
                 recursive: all.recursive,
                 calls: all.calls,
@@ -47,7 +48,7 @@ impl Program {
                 none
             }
             K::Some(_) | K::Tuple(_) | K::Collection(_) | K::Field(..) | K::TupleField(..) => none,
-            K::Block(..) | K::If(..) | K::Match(..) | K::Partition(..) => none,
+            K::Block(..) | K::If(..) | K::Match(..) | K::Partition(..) | K::Inherited(_) => none,
         }
     }
 }

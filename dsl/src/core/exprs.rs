@@ -28,7 +28,10 @@ pub enum ExprKind {
     Local(LocalId),
     /// A context's value at the node being matched.
     Context(ContextId),
-    /// A call of a function, constant or property.
+    /// The carried field of this name, from the innermost arm under way that [lends](Arm::lends) one of this
+    /// type, in any declaration. `None` if there is none.
+    Inherited(String),
+    /// A call of a function, or of one of its like.
     Call(FunctionId, Vec<Expr>),
     /// An operator or a built-in function.
     Builtin(Builtin, Vec<Expr>),
@@ -114,14 +117,20 @@ impl Member {
 }
 
 impl Expr {
-    /// The expressions directly within this one.
+    /// The expressions directly within this one, and last the [calls](Pattern::calls) that its patterns make.
     pub fn children(&self) -> Vec<&Expr> {
+        let mut children = self.operands();
+        children.extend(self.own_patterns().flat_map(Pattern::calls));
+        children
+    }
+
+    fn operands(&self) -> Vec<&Expr> {
         fn guarded<'a>(clauses: &'a [Clause], value: &'a Expr) -> impl Iterator<Item = &'a Expr> {
             clauses.iter().map(|clause| &clause.value).chain([value])
         }
         use ExprKind as K;
         match &self.kind {
-            K::Literal(_) | K::Empty | K::Local(_) | K::Context(_) => Vec::new(),
+            K::Literal(_) | K::Empty | K::Local(_) | K::Context(_) | K::Inherited(_) => Vec::new(),
             K::Call(_, parts) | K::Builtin(_, parts) | K::Construct(_, parts) => parts.iter().collect(),
             K::Tuple(parts) | K::Collection(parts) => parts.iter().collect(),
             K::And(pair) | K::Or(pair) | K::OrElse(pair) => pair.iter().collect(),
@@ -138,7 +147,8 @@ impl Expr {
             K::Match(subject, arms)
             | K::Transform(subject, Walk { arms, .. })
             | K::Collect(subject, Walk { arms, .. }) => {
-                [&**subject].into_iter().chain(arms.iter().flat_map(Arm::exprs)).collect()
+                let values = arms.iter().flat_map(|arm| guarded(&arm.clauses, &arm.value));
+                [&**subject].into_iter().chain(values).collect()
             }
             K::Partition(_, list, condition) => vec![list, condition],
         }
@@ -169,7 +179,7 @@ impl Expr {
                 Vec::new()
             }
             K::And(_) | K::Or(_) | K::OrElse(_) | K::Construct(..) | K::Some(_) | K::Tuple(_) => Vec::new(),
-            K::Collection(_) | K::Field(..) | K::TupleField(..) | K::With(..) => Vec::new(),
+            K::Collection(_) | K::Field(..) | K::TupleField(..) | K::With(..) | K::Inherited(_) => Vec::new(),
         }
     }
 

@@ -30,7 +30,13 @@ impl Lowering<'_> {
             pattern: self.pattern(&arm.pattern)?,
             clauses: self.clauses(&arm.clauses)?,
             value: self.expr(&arm.value)?,
+            lends: false,
         })
+    }
+
+    /// An arm whose result stands for the node that it matches.
+    pub(crate) fn lending_arm(&mut self, arm: &typed::Arm) -> Option<Arm> {
+        Some(Arm { lends: !self.program.carried(&arm.pattern.ty).is_empty(), ..self.arm(arm)? })
     }
 
     pub(crate) fn clauses(&mut self, clauses: &[typed::Clause]) -> Option<Vec<Clause>> {
@@ -62,6 +68,10 @@ impl Lowering<'_> {
             K::Bind(local, inner) => PatternKind::Bind(*local, Box::new(self.pattern(inner)?)),
             K::Same(local) => PatternKind::Same(*local),
             K::Constant(value) => PatternKind::Constant(self.boxed(value)?),
+            K::Range(bounds) => {
+                PatternKind::Range(self.each(bounds, |this, (test, bound)| Some((*test, this.expr(bound)?)))?)
+            }
+            K::Named(call, fields) => PatternKind::Named(self.boxed(call)?, self.patterns(fields)?),
             K::Variant(variant, fields) => {
                 let operands = self.program.definition(&pattern.ty)?.variants.get(*variant)?.commutative;
                 // Two `_` match the same either way round.
@@ -108,6 +118,17 @@ impl Lowering<'_> {
         })
     }
 
+    /// `match` on a function's first parameter, with arms that lend.
+    pub(crate) fn lending_match(
+        &mut self,
+        node: &typed::Expr,
+        arms: &[typed::Arm],
+        ty: &Type,
+    ) -> Option<Expr> {
+        let kind = ExprKind::Match(self.boxed(node)?, self.each(arms, Self::lending_arm)?);
+        ty.is_known().then(|| Expr { kind, ty: ty.clone(), id: self.id(), span: node.span })
+    }
+
     fn boxed(&mut self, expr: &typed::Expr) -> Option<Box<Expr>> {
         self.expr(expr).map(Box::new)
     }
@@ -126,6 +147,7 @@ impl Lowering<'_> {
             }
             K::Local(local) => ExprKind::Local(*local),
             K::Context(id) => ExprKind::Context(*id),
+            K::Inherited(field) => ExprKind::Inherited(field.clone()),
             K::Call(callee, arguments) => ExprKind::Call(*callee, self.each(arguments, Self::expr)?),
             K::Builtin(builtin, operands) => ExprKind::Builtin(*builtin, self.each(operands, Self::expr)?),
             K::And(operands) => ExprKind::And(self.pair(operands)?),
@@ -173,7 +195,7 @@ impl Lowering<'_> {
     }
 
     fn walk(&mut self, arms: &[typed::Arm]) -> Option<Walk> {
-        let arms = self.each(arms, Self::arm)?;
+        let arms = self.each(arms, Self::lending_arm)?;
         let Type::Named(target) = arms.first()?.pattern.ty else { return None };
         let kinds = arms.iter().fold(0, |kinds, arm| kinds | self.program.root_kinds(&arm.pattern));
         Some(Walk { target, kinds, arms })

@@ -1,11 +1,12 @@
 //! Patterns, and the clauses and arms that try them.
 //!
 //! Matching is a search. Parts are matched from left to right, and then the clauses in order. When a test fails,
-//! the search goes back to the last choice that has a way left. Four things are choices: a [`Swap`], an
-//! or-pattern of [`Ways::Each`], a [`ListPart::Search`] and a `for`. Faults and the work paid make that order
-//! observable.
+//! the search goes back to the last choice that has a way left. Five things are choices: a [`Swap`], an
+//! or-pattern of [`Ways::Each`], a [`ListPart::Search`], a [named](PatternKind::Named) pattern and a `for`. Faults
+//! and the work paid make that order observable.
 
 use super::{Expr, SiteId};
+use crate::builtins::Builtin;
 use crate::program::{LocalId, Program, RuleId, Shape, Span, Type};
 
 /// `pattern clauses => value`. The first way through the pattern and the clauses is committed to.
@@ -17,6 +18,8 @@ pub struct Arm {
     pub clauses: Vec<Clause>,
     /// Its result.
     pub value: Expr,
+    /// Whether it lends what its node carries to the nodes that its clauses and its result build.
+    pub lends: bool,
 }
 
 /// A guard or a binding.
@@ -65,8 +68,13 @@ pub enum PatternKind {
     Bind(LocalId, Box<Pattern>),
     /// The second use of a name: equal to the first.
     Same(LocalId),
-    /// Equal to a literal, `None`, or a field's default.
+    /// Equal to a literal, `None`, a constant, a parameter, or a field's default.
     Constant(Box<Expr>),
+    /// An `Int` that passes each of these comparisons with a literal, a constant or a parameter.
+    Range(Vec<(Builtin, Expr)>),
+    /// A call of a named pattern, whose argument is the value, and a pattern for each of its fields. It finds all
+    /// its ways before the first is tried.
+    Named(Box<Expr>, Vec<Pattern>),
     /// A variant of the pattern's type, with a pattern for every field.
     Variant(usize, Vec<Pattern>, Option<Swap>),
     /// `Some(pattern)`
@@ -110,9 +118,14 @@ impl Arm {
         self.clauses.iter().any(Clause::is_guard)
     }
 
-    /// The expressions of the arm, in the order of evaluation.
+    /// The expressions of the arm in the order of evaluation, and then the [calls](Pattern::calls) of its patterns.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
-        self.clauses.iter().map(|clause| &clause.value).chain([&self.value])
+        let patterns = [&self.pattern].into_iter().chain(self.clauses.iter().filter_map(Clause::pattern));
+        self.clauses
+            .iter()
+            .map(|clause| &clause.value)
+            .chain([&self.value])
+            .chain(patterns.flat_map(Pattern::calls))
     }
 }
 
@@ -159,9 +172,11 @@ impl Pattern {
     pub fn children(&self) -> Vec<&Pattern> {
         use PatternKind as K;
         match &self.kind {
-            K::Any | K::Same(_) | K::Constant(_) => Vec::new(),
+            K::Any | K::Same(_) | K::Constant(_) | K::Range(_) => Vec::new(),
             K::Bind(_, inner) | K::Some(inner) => vec![inner],
-            K::Variant(_, parts, _) | K::Tuple(parts) | K::Or(parts, _) => parts.iter().collect(),
+            K::Named(_, parts) | K::Variant(_, parts, _) | K::Tuple(parts) | K::Or(parts, _) => {
+                parts.iter().collect()
+            }
             K::List(parts) => parts.iter().filter_map(ListPart::element).collect(),
         }
     }
@@ -176,28 +191,47 @@ impl Pattern {
         })
     }
 
+    /// The calls of constants, parameters and named patterns within it, at any depth.
+    pub fn calls(&self) -> Vec<&Expr> {
+        let mut found = Vec::new();
+        self.add_calls(&mut found);
+        found
+    }
+
+    fn add_calls<'p>(&'p self, found: &mut Vec<&'p Expr>) {
+        use PatternKind as K;
+        let is_call = |expr: &&Expr| expr.callee().is_some();
+        match &self.kind {
+            K::Constant(value) | K::Named(value, _) => found.extend(Some(&**value).filter(is_call)),
+            K::Range(bounds) => found.extend(bounds.iter().map(|(_, bound)| bound).filter(is_call)),
+            K::Any | K::Bind(..) | K::Same(_) | K::Variant(..) => {}
+            K::Some(_) | K::Tuple(_) | K::List(_) | K::Or(..) => {}
+        }
+        self.children().into_iter().for_each(|part| crate::grow(|| part.add_calls(found)));
+    }
+
     /// The variables that the pattern itself binds, without those of its parts.
     pub fn own_bindings(&self) -> Vec<LocalId> {
         use PatternKind as K;
         match &self.kind {
             K::Bind(local, _) => vec![*local],
             K::List(parts) => parts.iter().filter_map(ListPart::run).collect(),
+            K::Range(_) | K::Named(..) => Vec::new(),
             K::Any | K::Same(_) | K::Constant(_) | K::Variant(..) | K::Some(_) | K::Tuple(_) | K::Or(..) => {
                 Vec::new()
             }
         }
     }
 
-    /// The variables that may be bound to the whole value.
-    pub(crate) fn aliases(&self) -> Vec<LocalId> {
+    /// This pattern, and those within it that are given the whole value too.
+    pub(crate) fn on_whole(&self) -> Vec<&Pattern> {
         use PatternKind as K;
-        crate::grow(|| match &self.kind {
-            K::Bind(local, inner) => [*local].into_iter().chain(inner.aliases()).collect(),
-            K::Or(alternatives, _) => alternatives.iter().flat_map(Self::aliases).collect(),
-            K::Any | K::Same(_) | K::Constant(_) | K::Variant(..) | K::Some(_) | K::Tuple(_) | K::List(_) => {
-                Vec::new()
-            }
-        })
+        let inner = match &self.kind {
+            K::Bind(..) | K::Or(..) => self.children(),
+            K::Any | K::Same(_) | K::Constant(_) | K::Range(_) | K::Named(..) => Vec::new(),
+            K::Variant(..) | K::Some(_) | K::Tuple(_) | K::List(_) => Vec::new(),
+        };
+        [self].into_iter().chain(inner.into_iter().flat_map(|one| crate::grow(|| one.on_whole()))).collect()
     }
 
     /// The variable that the pattern itself reads.
@@ -205,7 +239,7 @@ impl Pattern {
         use PatternKind as K;
         match &self.kind {
             K::Same(local) => Some(*local),
-            K::Any | K::Bind(..) | K::Constant(_) | K::Variant(..) => None,
+            K::Any | K::Bind(..) | K::Constant(_) | K::Range(_) | K::Named(..) | K::Variant(..) => None,
             K::Some(_) | K::Tuple(_) | K::List(_) | K::Or(..) => None,
         }
     }
@@ -220,6 +254,7 @@ impl Pattern {
                 crate::grow(|| variants_of_any(alternatives.iter().map(Self::variants)))
             }
             K::Any | K::Same(_) | K::Constant(_) | K::Some(_) | K::Tuple(_) | K::List(_) => None,
+            K::Range(_) | K::Named(..) => None,
         }
     }
 }
@@ -254,7 +289,8 @@ impl Program {
         use PatternKind as K;
         let inner = pattern.children().into_iter().map(|part| crate::grow(|| self.needed_kinds(part)));
         match &pattern.kind {
-            K::Any | K::Same(_) | K::Constant(_) => 0,
+            // The fields of a named pattern may be nodes that it has built.
+            K::Any | K::Same(_) | K::Constant(_) | K::Range(_) | K::Named(..) => 0,
             K::Or(..) => inner.fold(!0, |all, bits| all & bits),
             K::Variant(..) if self.shape(&pattern.ty) == Some(Shape::Tree) => {
                 inner.fold(self.root_kinds(pattern), |all, bits| all | bits)

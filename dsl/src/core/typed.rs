@@ -43,6 +43,8 @@ pub(crate) enum PatternKind {
     Bind(LocalId, Box<Pattern>),
     Same(LocalId),
     Constant(Box<Expr>),
+    Range(Vec<(Builtin, Expr)>),
+    Named(Box<Expr>, Vec<Pattern>),
     Variant(usize, Vec<Pattern>),
     Some(Box<Pattern>),
     Tuple(Vec<Pattern>),
@@ -68,6 +70,7 @@ pub(crate) enum ExprKind {
     Default(TypeId, usize, usize),
     Local(LocalId),
     Context(ContextId),
+    Inherited(String),
     Call(FunctionId, Vec<Expr>),
     Builtin(Builtin, Vec<Expr>),
     And(Box<[Expr; 2]>),
@@ -102,9 +105,11 @@ impl Pattern {
     pub(crate) fn children(&self) -> Vec<&Pattern> {
         use PatternKind as K;
         match &self.kind {
-            K::Any | K::Same(_) | K::Constant(_) => Vec::new(),
+            K::Any | K::Same(_) | K::Constant(_) | K::Range(_) => Vec::new(),
             K::Bind(_, inner) | K::Some(inner) => vec![inner],
-            K::Variant(_, parts) | K::Tuple(parts) | K::Or(parts) => parts.iter().collect(),
+            K::Named(_, parts) | K::Variant(_, parts) | K::Tuple(parts) | K::Or(parts) => {
+                parts.iter().collect()
+            }
             K::List(parts) => parts
                 .iter()
                 .filter_map(|part| if let ListPart::One(one) = part { Some(one) } else { None })
@@ -120,6 +125,7 @@ impl Pattern {
             K::Bind(_, inner) => inner.variants(),
             K::Or(alternatives) => super::variants_of_any(alternatives.iter().map(Self::variants)),
             K::Any | K::Same(_) | K::Constant(_) | K::Some(_) | K::Tuple(_) | K::List(_) => None,
+            K::Range(_) | K::Named(..) => None,
         })
     }
 
@@ -128,6 +134,7 @@ impl Pattern {
         use PatternKind as K;
         let itself = match &self.kind {
             K::Bind(..) => true,
+            K::Range(_) | K::Named(..) => false,
             K::List(parts) => parts.iter().any(|part| matches!(part, ListPart::Run(Some(_)))),
             K::Any | K::Same(_) | K::Constant(_) | K::Variant(..) | K::Some(_) | K::Tuple(_) | K::Or(_) => {
                 false

@@ -1,7 +1,7 @@
 //! Where rule code pays for its work. Both back ends ask here, so that they run out at the same point.
 //!
 //! Beside what these functions name, code pays for each turn of a loop: a `for`, a `partition`, a run of a list
-//! pattern that is searched for, a premise of a law with more than two, and each offer of a `transform` or a
+//! pattern that is searched for, a way through a named pattern with fields, a premise of a law with more than two, and each offer of a `transform` or a
 //! `collect`. It pays for a run wherever it reads one, and for calls as a function's [`Effects`](crate::program::Effects) say.
 
 use super::{Clause, ClauseKind, Expr, ExprKind, ListPart, Literal, Member, Pattern, PatternKind};
@@ -117,7 +117,9 @@ impl Program {
             | ExprKind::Or(_)
             | ExprKind::OrElse(_) => false,
             ExprKind::Local(_) | ExprKind::Context(_) | ExprKind::Some(_) | ExprKind::Tuple(_) => false,
-            ExprKind::Call(..) | ExprKind::Field(..) | ExprKind::TupleField(..) => false,
+            ExprKind::Call(..) | ExprKind::Field(..) | ExprKind::TupleField(..) | ExprKind::Inherited(_) => {
+                false
+            }
         };
         own || self.may_multiply(expr) || self.grown_properties(expr).next().is_some()
     }
@@ -148,7 +150,8 @@ impl Pattern {
         use PatternKind as K;
         match &self.kind {
             K::List(parts) => ListPart::searches(parts),
-            K::Any | K::Bind(..) | K::Same(_) | K::Constant(_) => 0,
+            K::Named(_, fields) => usize::from(!fields.is_empty()),
+            K::Any | K::Bind(..) | K::Same(_) | K::Constant(_) | K::Range(_) => 0,
             K::Variant(..) | K::Some(_) | K::Tuple(_) | K::Or(..) => 0,
         }
     }

@@ -6,7 +6,7 @@ use super::Lints;
 use super::reachability::{LOOK_BACK, takes_all};
 use super::symbolic::{SymbolicRun, Term};
 use crate::core::Pattern;
-use crate::program::{BatchId, Direction, Program, Repetition, Rule, RuleId};
+use crate::program::{BatchId, Direction, Program, Repetition, Rule, RuleId, RuleKind};
 
 impl<'p> Lints<'p> {
     pub(super) fn rules(&mut self) {
@@ -15,14 +15,18 @@ impl<'p> Lints<'p> {
         let own_batches = || BatchId::all(program).filter(|(_, batch)| batch.header.pack == program.root());
         let batched: HashSet<RuleId> = own_batches().flat_map(|(id, _)| program.rules_of(id)).collect();
         let has_batches = own_batches().next().is_some();
+        let lowering = program.lowering_rules.iter().map(|rule| (&rule.header, &rule.examples));
+        for (header, examples) in own_rules().map(|(_, rule)| (&rule.header, &rule.examples)).chain(lowering)
+        {
+            if header.pack == program.root() && examples.is_empty() {
+                let help =
+                    "add `example \"input\"` to it, and `treewright test --accept` fills in the result";
+                self.warn(header.name_span, format!("the rule `{}` has no example", header.name), help);
+            }
+        }
         for (id, rule) in own_rules() {
             let name = &rule.header.name;
             let span = rule.header.name_span;
-            if rule.examples.is_empty() {
-                let help =
-                    "add `example \"input\"` to it, and `treewright test --accept` fills in the result";
-                self.warn(span, format!("the rule `{name}` has no example"), help);
-            }
             if has_batches && !rule.header.public && !batched.contains(&id) {
                 self.warn(
                     span,
@@ -31,7 +35,7 @@ impl<'p> Lints<'p> {
                 );
             }
             // An earlier arm that changes nothing keeps the later ones from the node, which is a use.
-            if let Some(arm) = rule.arms.last()
+            if let Some(arm) = rule.arms.last().filter(|_| rule.kind != RuleKind::Lint)
                 && program.keeps_its_node(arm)
             {
                 self.warn(
@@ -44,7 +48,10 @@ impl<'p> Lints<'p> {
         // The rules of a file without batches run as one.
         if !has_batches {
             self.batch(
-                &own_rules().map(|(id, _)| id).collect::<Vec<_>>(),
+                &own_rules()
+                    .filter(|(_, rule)| !rule.kind.runs_first())
+                    .map(|(id, _)| id)
+                    .collect::<Vec<_>>(),
                 Repetition::Fixpoint,
                 Direction::TopDown,
             );
@@ -56,6 +63,7 @@ impl<'p> Lints<'p> {
 
     fn batch(&mut self, ids: &[RuleId], repetition: Repetition, direction: Direction) {
         let program = self.program;
+        let ids: Vec<RuleId> = ids.iter().copied().filter(|id| program[*id].kind != RuleKind::Lint).collect();
         let studied: Vec<Studied<'_>> = ids.iter().map(|id| Studied::of(program, &program[*id])).collect();
         let rewrites: Vec<Vec<(Term, Term)>> =
             ids.iter().map(|id| self.sure_rewrites(&program[*id])).collect();

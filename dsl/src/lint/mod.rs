@@ -9,7 +9,7 @@ mod symbolic;
 mod unused;
 
 use crate::core::{Arm, Clause, Expr, ExprKind, Pattern};
-use crate::program::{Header, Local, Program, Span};
+use crate::program::{FunctionKind, Header, Local, Program, Span};
 use crate::text::Diagnostic;
 
 /// The warnings for the program's root pack, in the order of its files and lines.
@@ -45,6 +45,8 @@ impl Lints<'_> {
 struct Declaration<'p> {
     header: &'p Header,
     locals: &'p [Local],
+    /// Whether its arms match its first variable, which so needs no mention.
+    matches_its_parameter: bool,
     /// Every expression, at any depth.
     exprs: Vec<&'p Expr>,
     /// Every clause.
@@ -57,7 +59,9 @@ struct Declaration<'p> {
 
 fn bodies(program: &Program) -> Vec<Declaration<'_>> {
     let functions = program.functions.iter().filter_map(|function| {
-        Some(Declaration::new(&function.header, &function.locals, [function.body.as_ref()?], &[], &[], &[]))
+        let body =
+            Declaration::new(&function.header, &function.locals, [function.body.as_ref()?], &[], &[], &[]);
+        Some(Declaration { matches_its_parameter: function.kind == FunctionKind::Lowering, ..body })
     });
     let rules = program
         .rules
@@ -96,6 +100,6 @@ impl<'p> Declaration<'p> {
             .chain(outer().filter_map(Clause::pattern))
             .chain(exprs.iter().flat_map(|expr| expr.own_patterns()));
         let patterns = patterns.flat_map(Pattern::descendants).collect();
-        Self { header, locals, exprs, clauses, arms, patterns }
+        Self { header, locals, matches_its_parameter: false, exprs, clauses, arms, patterns }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::symbolic::{SymbolicRun, Term};
 use super::{Declaration, Lints};
+use crate::builtins::Builtin;
 use crate::check::covers;
 use crate::core::{Arm, ClauseKind, Expr, ExprKind, Literal, Pattern, PatternKind, Ways};
 use crate::program::{LocalId, Program};
@@ -19,6 +20,13 @@ impl Lints<'_> {
                 narrowed.entry(*local).or_default().push(inner);
             } else if let PatternKind::Or(alternatives, Ways::First) = &pattern.kind {
                 self.covered(alternatives.iter().map(|one| (one, None)), "alternative");
+            } else if let PatternKind::Range(bounds) = &pattern.kind
+                && let [(_, low), (test, high)] = &bounds[..]
+                && let [ExprKind::Literal(Literal::Int(low)), ExprKind::Literal(Literal::Int(high))] =
+                    [&low.kind, &high.kind]
+                && (low > high || (low == high && *test == Builtin::Less))
+            {
+                self.warn(pattern.span, "this pattern can never match", "no number lies in this range");
             }
         }
         for (subject, arms) in &body.arms {

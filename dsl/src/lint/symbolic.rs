@@ -171,7 +171,7 @@ impl<'p> SymbolicRun<'p> {
     fn pattern(&mut self, pattern: &Pattern, guarded: bool) -> Term {
         use PatternKind as K;
         match &pattern.kind {
-            K::Any => self.hole(),
+            K::Any | K::Range(_) | K::Named(..) => self.hole(),
             K::Bind(local, inner) => {
                 let term = grow(|| self.pattern(inner, guarded));
                 self.values.insert(*local, term.clone());
@@ -187,7 +187,8 @@ impl<'p> SymbolicRun<'p> {
             K::Variant(..) | K::Some(_) | K::Tuple(_) | K::List(_) => {
                 let is_settled = self.choices.is_some() || !may_swap(pattern, guarded);
                 let Some(head) = head(pattern).filter(|_| is_settled) else { return self.hole() };
-                let parts = pattern.children().into_iter().map(|part| grow(|| self.pattern(part, guarded)));
+                let parts =
+                    self.compared(pattern).into_iter().map(|part| grow(|| self.pattern(part, guarded)));
                 let mut parts: Vec<Term> = parts.collect();
                 if let K::Variant(_, _, Some(Swap(left, right))) = pattern.kind
                     && self.choices.as_mut().is_some_and(|choices| choices.choose(2) == 1)
@@ -197,6 +198,13 @@ impl<'p> SymbolicRun<'p> {
                 Term::new(head, parts)
             }
         }
+    }
+
+    /// The parts of a pattern, without those for the fields that a node carries.
+    fn compared<'a>(&self, pattern: &'a Pattern) -> Vec<&'a Pattern> {
+        let mut parts = pattern.children();
+        parts.truncate(parts.len().saturating_sub(self.program.carried(&pattern.ty).len()));
+        parts
     }
 
     fn variable(&mut self, local: LocalId) -> Term {
@@ -213,7 +221,9 @@ impl<'p> SymbolicRun<'p> {
             // Nothing is claimed of any other value.
             _ => return self.hole(),
         };
-        Term::new(head, expr.children().into_iter().map(|part| grow(|| self.value(part))).collect())
+        let parts = expr.children();
+        let compared = &parts[..parts.len().saturating_sub(self.program.carried(&expr.ty).len())];
+        Term::new(head, compared.iter().map(|part| grow(|| self.value(part))).collect())
     }
 
     /// Whether each pattern matches its term, the last first. With `any_way`, that may take an alternative or a swap.
@@ -233,12 +243,17 @@ impl<'p> SymbolicRun<'p> {
                     if self.values.get(local) == Some(term) && self.is_one_value(term) => {}
                 PatternKind::Constant(value) if self.value(value) == *term => {}
                 PatternKind::Same(_) | PatternKind::Constant(_) => return false,
+                PatternKind::Range(_) | PatternKind::Named(..) => return false,
                 PatternKind::Variant(..)
                 | PatternKind::Some(_)
                 | PatternKind::Tuple(_)
                 | PatternKind::List(_) => {
-                    let parts = pattern.children();
-                    if head(pattern).is_none_or(|head| head != term.head) || parts.len() != term.parts.len() {
+                    let parts = self.compared(pattern);
+                    let mut carried = pattern.children().into_iter().skip(parts.len());
+                    if head(pattern).is_none_or(|head| head != term.head)
+                        || parts.len() != term.parts.len()
+                        || carried.any(|field| !matches!(field.kind, PatternKind::Any))
+                    {
                         return false;
                     }
                     let mut terms: Vec<&Term> = term.parts.iter().collect();
@@ -278,7 +293,7 @@ fn head(pattern: &Pattern) -> Option<Head> {
         K::Variant(variant, ..) => Some(Head::Variant(*variant)),
         K::Some(_) | K::Tuple(_) => Some(Head::Parts),
         K::List(parts) => parts.iter().all(|part| part.element().is_some()).then_some(Head::Parts),
-        K::Any | K::Bind(..) | K::Same(_) | K::Constant(_) | K::Or(..) => None,
+        K::Any | K::Bind(..) | K::Same(_) | K::Constant(_) | K::Range(_) | K::Named(..) | K::Or(..) => None,
     }
 }
 

@@ -8,8 +8,8 @@ use crate::program::{FunctionId, FunctionKind, Span, Symbol};
 impl Lints<'_> {
     pub(super) fn unused_variables(&mut self, body: &Declaration<'_>) {
         let names = &self.program.names;
-        for local in body.locals.iter().filter(|local| names.uses(Symbol::Local(local.span)).next().is_none())
-        {
+        let named = body.locals.iter().skip(usize::from(body.matches_its_parameter));
+        for local in named.filter(|local| names.uses(Symbol::Local(local.span)).next().is_none()) {
             let name = &local.name;
             if !name.starts_with('_') {
                 self.warn(local.span, format!("`{name}` is never used"), format!("write `_` or `_{name}`"));
@@ -23,6 +23,7 @@ impl Lints<'_> {
         let public = program.functions.iter().map(|function| &function.header).filter(|header| header.public);
         let roots = public
             .chain(program.rules.iter().map(|rule| &rule.header))
+            .chain(program.lowering_rules.iter().map(|rule| &rule.header))
             .chain(program.contexts.iter().map(|context| &context.header))
             .chain(program.inferences.iter().map(|inference| &inference.header));
         let mut pending: Vec<Span> = roots.map(|header| header.span).collect();
@@ -42,6 +43,9 @@ impl Lints<'_> {
                 let noun = match function.kind {
                     FunctionKind::Plain | FunctionKind::Extern => "function",
                     FunctionKind::Const => "constant",
+                    FunctionKind::Param => "parameter",
+                    FunctionKind::Pattern => "pattern",
+                    FunctionKind::Lowering => continue,
                     FunctionKind::Property | FunctionKind::EagerProperty => "property",
                 };
                 let message = format!("the {noun} `{}` is never used", header.name);

@@ -62,7 +62,9 @@ pub(crate) enum ItemKind {
     Enum(Vec<Variant>),
     Record(Variant),
     Function { form: FunctionForm, params: Vec<Field>, result: Type, body: Option<Expr> },
-    Rule { early: bool, arms: Vec<Arm> },
+    Pattern { params: Vec<Field>, ty: Type, body: Option<(Pattern, Vec<Clause>)> },
+    Rule { kind: RuleKind, arms: Vec<Arm> },
+    LoweringRule { lowering: Path, arms: Vec<Arm> },
     Inference { over: Type, by: Option<Path>, laws: Vec<Law> },
     Context { ty: Type, root: Option<Expr>, over: Type, arms: Vec<Arm> },
     Batch { repetition: Repetition, direction: Direction, entries: Vec<Path> },
@@ -75,6 +77,28 @@ pub(crate) enum FunctionForm {
     Extern,
     Const,
     Property { eager: bool },
+    Param,
+    Lowering,
+}
+
+/// What a rule is meant to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleKind {
+    /// `rule`: its result means what the node did.
+    Plain,
+    /// `early rule`: the same, but it may evaluate a part of its input sooner.
+    Early,
+    /// `altering rule`: its result means something else.
+    Altering,
+    /// `lint`: its result is a message, and the node stays.
+    Lint,
+}
+
+impl RuleKind {
+    /// Whether such a rule, if it is in no batch, sees the tree as it comes, and only then.
+    pub fn runs_first(self) -> bool {
+        matches!(self, Self::Altering | Self::Lint)
+    }
 }
 
 #[derive(Debug)]
@@ -91,6 +115,7 @@ pub(crate) struct Field {
     pub(crate) doc: String,
     pub(crate) ty: Type,
     pub(crate) default: Option<Expr>,
+    pub(crate) carried: bool,
 }
 
 /// An input with what an item should make of it. The texts are terms, or in a host's notation.
@@ -181,8 +206,17 @@ pub(crate) enum TypeKind {
 #[derive(Debug)]
 pub(crate) struct Arm {
     pub(crate) pattern: Pattern,
+    /// The way from the node to the children that a context's arm is for.
+    pub(crate) selector: Vec<Selection>,
     pub(crate) clauses: Vec<Clause>,
     pub(crate) value: Expr,
+}
+
+#[derive(Debug)]
+pub(crate) enum Selection {
+    Field(Name),
+    /// Any element of a list, with the name for its position.
+    Element(Name),
 }
 
 #[derive(Debug)]
@@ -205,8 +239,10 @@ pub(crate) enum ClauseKind {
 pub enum Literal {
     /// `true` or `false`.
     Bool(bool),
-    /// A number.
+    /// A whole number.
     Int(i64),
+    /// The bits of a `Float`, which is finite.
+    Float(u64),
     /// A string.
     Str(String),
 }
@@ -224,6 +260,11 @@ pub(crate) enum PatternKind {
     Binding(Name, Box<Pattern>),
     Typed(Box<Pattern>, Type),
     Literal(Literal),
+    Range {
+        low: Option<Box<Expr>>,
+        high: Option<Box<Expr>>,
+        inclusive: bool,
+    },
     Tuple(Vec<Pattern>),
     List(Vec<Pattern>),
     Rest(Option<Name>),
@@ -234,6 +275,16 @@ pub(crate) enum PatternKind {
 pub(crate) struct Expr {
     pub(crate) range: Range<usize>,
     pub(crate) kind: ExprKind,
+}
+
+impl Expr {
+    /// The operator of an expression that is one, and does not stand in brackets.
+    pub(crate) fn bare_operator(&self) -> Option<&Name> {
+        match &self.kind {
+            ExprKind::Binary(operator, left, _) if left.range.start == self.range.start => Some(operator),
+            _ => None,
+        }
+    }
 }
 
 /// An argument, with its label if it has one.

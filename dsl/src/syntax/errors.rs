@@ -8,8 +8,7 @@ use super::Rule;
 use super::piece::Piece;
 use crate::text::{BLOCK_QUOTES, Diagnostic, File, Token, TokenKind, nearest};
 
-pub(super) const ITEM_WORDS: &str =
-    "batch const context eager early enum extern fn id inference pipeline property pub record rule tree use";
+pub(super) const ITEM_WORDS: &str = "altering batch const context eager early enum extern fn id inference lint lowering param pattern pipeline property pub record rule tree use";
 
 const ITEM: &str = "an item such as `rule`, `fn` or `tree`";
 const EXPRESSION: &str = "an expression";
@@ -187,7 +186,7 @@ fn expected(error: &Error<Rule>) -> Vec<String> {
     let has = |description: &str| expected.iter().any(|known| known == description);
     let (term, item) = (has(EXPRESSION) || has(PATTERN) || has("a type"), has("`tree`") || has(ITEM));
     if term {
-        expected.retain(|known| !matches!(&**known, NAME | "a string" | "a number" | "`if`"));
+        expected.retain(|known| !matches!(&**known, NAME | "a string" | "a number" | "`if`" | "`for`"));
     }
     // A pattern may be followed by its type, but that is never what is missing.
     if expected.iter().any(|known| known == "`=>`") {
@@ -216,7 +215,8 @@ fn describe(rule: Rule) -> Option<String> {
         Rule::type_expr => "a type",
         Rule::name | Rule::path | Rule::rust_path | Rule::field | Rule::variant => NAME,
         Rule::form => "a Rust pattern",
-        Rule::bound_variant | Rule::named_form => NAME,
+        Rule::bound_variant | Rule::named_form | Rule::carried | Rule::family_row => NAME,
+        Rule::rust_type => "a Rust type",
         Rule::string => "a string",
         Rule::integer => "a number",
         Rule::repetition => "`once` or `fixpoint`",
@@ -230,9 +230,12 @@ fn describe(rule: Rule) -> Option<String> {
         Rule::close_brace => "`}`",
         Rule::open_paren => "`(`",
         Rule::close_paren => "`)`",
+        Rule::open_bracket => "`[`",
         Rule::close_bracket => "`]`",
         Rule::close_angle => "`>`",
-        Rule::kw_with | Rule::kw_commutative | Rule::kw_partition | Rule::kw_repeat => return None,
+        Rule::kw_with | Rule::kw_commutative | Rule::kw_partition | Rule::kw_repeat | Rule::kw_carries => {
+            return None;
+        }
         _ => return format!("{rule:?}").strip_prefix("kw_").map(|word| format!("`{word}`")),
     };
     Some(description.to_owned())

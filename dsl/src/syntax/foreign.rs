@@ -2,45 +2,100 @@
 //! of the Rust type that it mirrors.
 
 use super::Rule;
-use super::ast::{Field, ItemKind, Name, Path, Type, TypeKind, Variant};
-use super::forms::{Binding, Foreign, Form, FormKind};
+use super::ast::{Brackets, Expr, ExprKind, Field, ItemKind, Name, Path, Type, TypeKind, Variant};
+use super::forms::{Binding, Foreign, Form, FormKind, RustType};
 use super::reader::{Pair, Parts, Read, Reader};
 
+/// `by kind: ast::Kind`: the variants are those of an enum in this field of a struct.
+struct Wrapper {
+    field: String,
+    kind: String,
+}
+
 impl<'a> Reader<'a> {
-    pub(super) fn foreign(&self, mut parts: Parts<'a>, doc: &str) -> Read<(ItemKind, Foreign)> {
-        let (is_tree, is_record) = (parts.has(Rule::kw_tree), parts.has(Rule::kw_record));
-        let path = parts.clone().take(Rule::rust_path)?.as_str().to_owned();
-        if is_record {
+    pub(super) fn foreign(&self, parts: Parts<'a>, doc: &str) -> Read<(ItemKind, Foreign)> {
+        let ty = self.rust_type(parts.clone().take(Rule::rust_type)?)?;
+        let mut foreign = Foreign { ty, bindings: Vec::new(), is_wrapper: false, declares_other: false };
+        if parts.has(Rule::kw_record) {
             let record = self.variant(parts, doc.to_owned())?;
-            let binding = Binding { form: implied_form(&record, true), children: None, build: None };
-            return Ok((ItemKind::Record(record), Foreign { path, bindings: vec![binding] }));
+            foreign.bindings.push(Binding { form: implied_form(&record, true), children: None, build: None });
+            return Ok((ItemKind::Record(record), foreign));
         }
-        let own_name = self.name(&parts.take(Rule::name)?);
-        let bound = parts.all(Rule::bound_variant).map(|pair| self.bound_variant(pair));
-        let (mut variants, bindings): (Vec<Variant>, _) = bound.collect::<Read<_>>()?;
-        let kind = if is_tree {
-            if let Some(taken) = variants.iter().find(|variant| variant.name.text == "Other") {
-                let message = "an `extern tree` already has `Other`, for the variants that it leaves out";
-                return self.error(taken.name.range.clone(), message);
+        let is_tree = parts.has(Rule::kw_tree);
+        let (mut variants, mut written) = (Vec::new(), Vec::new());
+        let mut other = other(&self.name(&parts.clone().take(Rule::name)?));
+        for pair in parts.all(Rule::bound_variant) {
+            let (doc, mut rest) = (self.doc(&pair), self.parts(pair));
+            let variant = self.variant(self.parts(rest.take(Rule::variant)?), doc)?;
+            if !is_tree || variant.name.text != other.name.text {
+                variants.push(variant);
+                written.push(rest);
+            } else if rest.rest().next().is_some() || std::mem::replace(&mut foreign.declares_other, true) {
+                let message = "`Other` stands for the variants that are left out: once, and without a form";
+                return self.error(variant.name.range, message);
+            } else {
+                other.name = variant.name;
+                other.fields.extend(variant.fields.into_iter().map(empty_by_default));
             }
-            variants.push(other(&own_name));
-            ItemKind::Tree(variants)
-        } else {
-            ItemKind::Enum(variants)
-        };
-        Ok((kind, Foreign { path, bindings }))
+        }
+        variants.extend(is_tree.then_some(other));
+        self.add_carried(&parts, &mut variants)?;
+        let wrapper = parts.clone().find(Rule::wrapper).map(|pair| self.wrapper(pair)).transpose()?;
+        foreign.is_wrapper = wrapper.is_some();
+        for (variant, rest) in variants.iter().zip(written) {
+            foreign.bindings.push(self.binding(variant, rest, wrapper.as_ref())?);
+        }
+        Ok((if is_tree { ItemKind::Tree(variants) } else { ItemKind::Enum(variants) }, foreign))
     }
 
-    fn bound_variant(&self, pair: Pair<'a>) -> Read<(Variant, Binding)> {
-        let (doc, mut parts) = (self.doc(&pair), self.parts(pair));
-        let variant = self.variant(self.parts(parts.take(Rule::variant)?), doc)?;
-        let form = match parts.find(Rule::form) {
-            Some(form) => self.form(form)?,
-            None => implied_form(&variant, false),
-        };
+    fn rust_type(&self, pair: Pair<'a>) -> Read<RustType> {
+        if pair.as_rule() == Rule::lifetime {
+            return Ok(RustType::Lifetime { is_static: pair.as_str() == "'static" });
+        }
+        let mut parts = self.parts(pair.clone());
+        let borrowed = parts.find(Rule::borrowed);
+        let Some(path) = parts.find(Rule::rust_path) else { return Ok(RustType::Unit) };
+        let arguments =
+            parts.rest().filter(|part| matches!(part.as_rule(), Rule::lifetime | Rule::rust_type));
+        let arguments =
+            self.nested_declaration(&pair, || arguments.map(|one| self.rust_type(one)).collect())?;
+        let named = RustType::Named(path.as_str().to_owned(), arguments);
+        let Some(borrowed) = borrowed else { return Ok(named) };
+        Ok(RustType::Reference(Box::new([self.rust_type(self.parts(borrowed).next()?)?, named])))
+    }
+
+    fn wrapper(&self, pair: Pair<'a>) -> Read<Wrapper> {
+        let mut parts = self.parts(pair);
+        let field = parts.take(Rule::name)?.as_str().to_owned();
+        Ok(Wrapper { field, kind: parts.take(Rule::rust_path)?.as_str().to_owned() })
+    }
+
+    fn binding(&self, variant: &Variant, mut parts: Parts<'a>, wrapper: Option<&Wrapper>) -> Read<Binding> {
+        let is_implied = !parts.has(Rule::form);
+        let mut form = parts
+            .find(Rule::form)
+            .map_or_else(|| Ok(implied_form(variant, false)), |form| self.form(form))?;
+        let carried = variant.fields.iter().filter(|field| field.carried).map(|field| &field.name);
+        match (wrapper, &mut form.kind) {
+            (Some(Wrapper { field, kind }), inner) => {
+                if let FormKind::Compound { path, .. } = inner
+                    && !path.contains("::")
+                {
+                    *path = format!("{kind}::{path}");
+                }
+                let range = form.range.clone();
+                let beside = carried.map(|name| (Some(name.text.clone()), field_form(name)));
+                let parts = [(Some(field.clone()), form)].into_iter().chain(beside).collect();
+                form = Form { kind: FormKind::Compound { path: String::new(), parts, rest: false }, range };
+            }
+            (None, FormKind::Compound { parts, .. }) if is_implied => {
+                parts.extend(carried.map(|name| (None, field_form(name))));
+            }
+            (None, _) => {}
+        }
         let children = parts.find(Rule::name).map(|field| (field.as_str().to_owned(), self.range(&field)));
         let build = parts.find(Rule::rust_path).map(|path| path.as_str().to_owned());
-        Ok((variant, Binding { form, children, build }))
+        Ok(Binding { form, children, build })
     }
 
     fn form(&self, pair: Pair<'a>) -> Read<Form> {
@@ -88,10 +143,16 @@ fn field_form(field: &Name) -> Form {
 
 /// A struct with the same fields, or the tuple variant of the same name with the fields in order.
 fn implied_form(variant: &Variant, is_record: bool) -> Form {
-    let parts = variant.fields.iter().map(|field| &field.name);
+    let parts = variant.fields.iter().filter(|field| !field.carried).map(|field| &field.name);
     let parts = parts.map(|field| (is_record.then(|| field.text.clone()), field_form(field))).collect();
     let path = if is_record { String::new() } else { variant.name.text.clone() };
     Form { kind: FormKind::Compound { path, parts, rest: false }, range: variant.name.range.clone() }
+}
+
+/// So that `Other(token, children)` is still a whole pattern, of a node that holds nothing else.
+fn empty_by_default(field: Field) -> Field {
+    let kind = ExprKind::Collection(Brackets::List, Vec::new(), Vec::new());
+    Field { default: Some(Expr { range: field.ty.range.clone(), kind }), ..field }
 }
 
 /// `Other(token: Int, children: [Tree])`
@@ -99,7 +160,13 @@ fn other(tree: &Name) -> Variant {
     let word = |text: &str| Name { text: text.to_owned(), range: tree.range.clone() };
     let ty = |kind| Type { range: tree.range.clone(), kind };
     let named = |text: &str| ty(TypeKind::Named(Path { qualifier: None, name: word(text) }, Vec::new()));
-    let field = |name, doc: &str, ty| Field { name: word(name), doc: doc.to_owned(), ty, default: None };
+    let field = |name, doc: &str, ty| Field {
+        name: word(name),
+        doc: doc.to_owned(),
+        ty,
+        default: None,
+        carried: false,
+    };
     let fields = vec![
         field("token", "Stands for all of the node but its children.", named("Int")),
         field("children", "Its children.", ty(TypeKind::List(Box::new(named(&tree.text))))),

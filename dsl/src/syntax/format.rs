@@ -136,8 +136,10 @@ impl Layout {
             ("{", "}") => false,
             ("{", _) => !tight.contains(&left.start),
             (_, "}") => !tight.contains(&right.start),
-            ("(" | "[" | "." | ".." | "::" | "!" | "-" | "<", _) => false,
-            (_, ")" | "]" | "." | "::" | "," | ":" | "<" | ">" | ">=") => false,
+            // A range without an end stays apart from what follows it.
+            ("..", "if" | "let" | "for" | "in" | "|" | "=" | "=>") => true,
+            ("(" | "[" | "." | ".." | "..=" | "::" | "!" | "-" | "<" | "'" | "&", _) => false,
+            (_, ")" | "]" | "." | "::" | "," | ":" | "<" | ">" | ">>" | ">=") => false,
             _ => !attached.contains(&right.start),
         }
     }

@@ -5,10 +5,42 @@ use std::ops::Range;
 /// The Rust type that a declared type mirrors. Ranges count the bytes of the declaration's file.
 #[derive(Clone, Debug)]
 pub struct Foreign {
-    /// The type's path.
-    pub path: String,
+    /// The type.
+    pub ty: RustType,
     /// One for each variant. A tree's last variant, `Other`, has none.
     pub bindings: Vec<Binding>,
+    /// Whether it is a struct around an enum, with a field of its own for each that the tree carries.
+    pub is_wrapper: bool,
+    /// Whether the declaration says what `Other` holds.
+    pub declares_other: bool,
+}
+
+/// A type of the host. All of its lifetimes but `'static` are one.
+#[derive(Clone, Debug)]
+pub enum RustType {
+    /// A path with its arguments.
+    Named(String, Vec<RustType>),
+    /// An argument that is a lifetime, which may be `'static`.
+    Lifetime {
+        /// Whether it is.
+        is_static: bool,
+    },
+    /// A reference, after its lifetime.
+    Reference(Box<[RustType; 2]>),
+    /// `()`
+    Unit,
+}
+
+impl RustType {
+    /// Whether it has a lifetime other than `'static`.
+    pub fn borrows(&self) -> bool {
+        match self {
+            Self::Named(_, arguments) => arguments.iter().any(Self::borrows),
+            Self::Lifetime { is_static } => !is_static,
+            Self::Reference(parts) => parts.iter().any(Self::borrows),
+            Self::Unit => false,
+        }
+    }
 }
 
 /// Where the fields of one variant are in the Rust type.

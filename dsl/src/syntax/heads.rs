@@ -31,11 +31,14 @@ impl<'a> Reader<'a> {
             Some(Rule::use_file) => ItemKind::UseFile,
             Some(Rule::kw_id) => ItemKind::Id,
             Some(Rule::kw_type) => ItemKind::ExternType,
-            Some(Rule::kw_fn | Rule::kw_property) => self.function(function_form(&parts), parts)?,
-            Some(Rule::kw_const) => constant(self.ty(parts.take(Rule::type_expr)?)?),
+            Some(Rule::kw_fn | Rule::kw_property | Rule::kw_lowering) => {
+                self.function(function_form(&parts), parts)?
+            }
+            Some(Rule::kw_pattern) => self.named_pattern(parts)?,
+            Some(Rule::kw_const | Rule::kw_param) => self.constant(function_form(&parts), parts)?,
             Some(Rule::kw_context) => context(self.ty(parts.take(Rule::type_expr)?)?),
             Some(Rule::kw_inference) => self.inference(parts)?,
-            Some(Rule::kw_rule) => ItemKind::Rule { early: parts.has(Rule::kw_early), arms: Vec::new() },
+            Some(Rule::kw_rule | Rule::kw_lint) => self.rule(&parts, Vec::new())?,
             Some(Rule::kw_pipeline) => ItemKind::Pipeline(Vec::new()),
             Some(Rule::kw_batch) => ItemKind::Batch {
                 repetition: Repetition::Once,
@@ -59,7 +62,7 @@ fn without_signature(parts: &Parts<'_>, name: &Name) -> ItemKind {
             fields: Vec::new(),
             commutative: false,
         }),
-        Some(Rule::kw_const) => constant(unread),
+        Some(Rule::kw_pattern) => ItemKind::Pattern { params: Vec::new(), ty: unread, body: None },
         Some(Rule::kw_context) => context(unread),
         Some(Rule::kw_inference) => ItemKind::Inference { over: unread, by: None, laws: Vec::new() },
         _ => {
@@ -70,21 +73,20 @@ fn without_signature(parts: &Parts<'_>, name: &Name) -> ItemKind {
 
 fn keyword(parts: &Parts<'_>) -> Option<Rule> {
     let mut rules = parts.rest().map(|part| part.as_rule());
-    rules.find(|rule| !matches!(rule, Rule::kw_pub | Rule::kw_extern | Rule::kw_eager | Rule::kw_early))
+    rules.find(|rule| {
+        !matches!(rule, Rule::kw_pub | Rule::kw_extern | Rule::kw_eager | Rule::kw_early | Rule::kw_altering)
+    })
 }
 
 fn function_form(parts: &Parts<'_>) -> FunctionForm {
-    if parts.has(Rule::kw_property) {
-        FunctionForm::Property { eager: parts.has(Rule::kw_eager) }
-    } else if parts.has(Rule::kw_extern) {
-        FunctionForm::Extern
-    } else {
-        FunctionForm::Plain
+    match keyword(parts) {
+        Some(Rule::kw_property) => FunctionForm::Property { eager: parts.has(Rule::kw_eager) },
+        Some(Rule::kw_const) => FunctionForm::Const,
+        Some(Rule::kw_param) => FunctionForm::Param,
+        Some(Rule::kw_lowering) => FunctionForm::Lowering,
+        _ if parts.has(Rule::kw_extern) => FunctionForm::Extern,
+        _ => FunctionForm::Plain,
     }
-}
-
-fn constant(result: Type) -> ItemKind {
-    ItemKind::Function { form: FunctionForm::Const, params: Vec::new(), result, body: None }
 }
 
 fn context(ty: Type) -> ItemKind {

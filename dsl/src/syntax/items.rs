@@ -2,8 +2,8 @@
 
 use super::Rule;
 use super::ast::{
-    Conclusion, Direction, Example, Expected, Field, FunctionForm, Item, ItemKind, Law, Name, Repetition,
-    Stage, Variant,
+    Arm, Conclusion, Direction, Example, Expected, Expr, ExprKind, Field, FunctionForm, Item, ItemKind, Law,
+    Name, Path, Repetition, RuleKind, Stage, Type, TypeKind, Variant,
 };
 use super::reader::{Pair, Parts, Read, Reader};
 use crate::text::Diagnostic;
@@ -47,16 +47,18 @@ impl<'a> Reader<'a> {
             Rule::property_item => {
                 self.function(FunctionForm::Property { eager: parts.has(Rule::kw_eager) }, parts)?
             }
-            Rule::const_item => ItemKind::Function {
-                form: FunctionForm::Const,
-                params: Vec::new(),
-                result: self.ty(parts.take(Rule::type_expr)?)?,
-                body: Some(self.expr(parts.take(Rule::expr)?)?),
-            },
-            Rule::tree_item => ItemKind::Tree(self.variants(parts)?),
+            Rule::lowering_item => self.function(FunctionForm::Lowering, parts)?,
+            Rule::pattern_item => self.named_pattern(parts)?,
+            Rule::const_item => self.constant(FunctionForm::Const, parts)?,
+            Rule::param_item => self.constant(FunctionForm::Param, parts)?,
+            Rule::tree_item => {
+                let mut variants = self.variants(parts.clone())?;
+                self.add_carried(&parts, &mut variants)?;
+                ItemKind::Tree(variants)
+            }
             Rule::enum_item => ItemKind::Enum(self.variants(parts)?),
             Rule::record_item => ItemKind::Record(self.variant(parts, doc.clone())?),
-            Rule::rule_item => ItemKind::Rule { early: parts.has(Rule::kw_early), arms: self.arms(&parts)? },
+            Rule::rule_item => self.rule(&parts, self.arms(&parts)?)?,
             Rule::context_item => ItemKind::Context {
                 ty: self.ty(parts.take(Rule::type_expr)?)?,
                 root: Some(self.expr(parts.take(Rule::expr)?)?),
@@ -69,11 +71,14 @@ impl<'a> Reader<'a> {
         };
         if let ItemKind::Function { result, body, .. } = &kind {
             whole.end = body.as_ref().map_or(result.range.end, |body| body.range.end);
+        } else if let ItemKind::Pattern { body: Some((pattern, clauses)), .. } = &kind {
+            whole.end = clauses.last().map_or(pattern.range.end, |last| last.range.end);
         }
         Ok(Item { name: own_name, range: whole, public, doc, kind, foreign: None, examples, damage: None })
     }
 
-    pub(super) fn function(&self, form: FunctionForm, mut parts: Parts<'a>) -> Read<ItemKind> {
+    /// The parameters and the result of an item whose examples are calls.
+    fn signature(&self, parts: &mut Parts<'a>) -> Read<(Vec<Field>, Type)> {
         let mut signature = self.parts(parts.take(Rule::signature)?);
         let mut outcomes = parts.all(Rule::example).flat_map(Pair::into_inner);
         if let Some(unchanged) = outcomes.find(|part| part.as_rule() == Rule::kw_unchanged) {
@@ -81,13 +86,69 @@ impl<'a> Reader<'a> {
             let help = r#"give the result, as in `example "1, 2" => "3"`"#;
             return Err(Diagnostic::error(self.file, self.range(&unchanged), message).with_help(help));
         }
+        Ok((self.fields(&mut signature)?, self.ty(signature.take(Rule::type_expr)?)?))
+    }
+
+    pub(super) fn function(&self, form: FunctionForm, mut parts: Parts<'a>) -> Read<ItemKind> {
+        let (params, result) = self.signature(&mut parts)?;
         let body = parts.rest().find(|pair| matches!(pair.as_rule(), Rule::expr | Rule::block));
-        Ok(ItemKind::Function {
-            form,
-            params: self.fields(&mut signature)?,
-            result: self.ty(signature.take(Rule::type_expr)?)?,
-            body: body.map(|body| self.expr(body)).transpose()?,
-        })
+        Ok(ItemKind::Function { form, params, result, body: body.map(|body| self.expr(body)).transpose()? })
+    }
+
+    pub(super) fn constant(&self, form: FunctionForm, mut parts: Parts<'a>) -> Read<ItemKind> {
+        let result = self.ty(parts.take(Rule::type_expr)?)?;
+        let body = parts.find(Rule::expr).map(|body| self.expr(body)).transpose()?;
+        Ok(ItemKind::Function { form, params: Vec::new(), result, body })
+    }
+
+    pub(super) fn named_pattern(&self, mut parts: Parts<'a>) -> Read<ItemKind> {
+        let (params, ty) = self.signature(&mut parts)?;
+        let body = parts.find(Rule::pattern).map(|pattern| {
+            self.nested(&pattern, parts.rest().count(), || {
+                Ok((self.pattern(pattern.clone())?, self.clauses(&parts)?))
+            })
+        });
+        Ok(ItemKind::Pattern { params, ty, body: body.transpose()? })
+    }
+
+    pub(super) fn rule(&self, parts: &Parts<'a>, arms: Vec<Arm>) -> Read<ItemKind> {
+        let marks = [
+            (Rule::kw_early, RuleKind::Early),
+            (Rule::kw_altering, RuleKind::Altering),
+            (Rule::kw_lint, RuleKind::Lint),
+        ];
+        let kind = marks.iter().find(|(word, _)| parts.has(*word)).map_or(RuleKind::Plain, |(_, kind)| *kind);
+        match parts.clone().find(Rule::lowers) {
+            None => Ok(ItemKind::Rule { kind, arms }),
+            Some(lowers) if kind == RuleKind::Plain => Ok(ItemKind::LoweringRule {
+                lowering: self.path(self.parts(lowers).take(Rule::path)?)?,
+                arms,
+            }),
+            Some(lowers) => self.error(self.range(&lowers), "only a plain `rule` can be for a lowering"),
+        }
+    }
+
+    /// Gives each variant of a tree the fields that the tree carries, each as an option that is `None` by default.
+    pub(super) fn add_carried(&self, tree: &Parts<'a>, variants: &mut [Variant]) -> Read<()> {
+        for carried in tree.all(Rule::carries).flat_map(|carries| self.parts(carries).all(Rule::carried)) {
+            for variant in &mut *variants {
+                let mut parts = self.parts(carried.clone());
+                let (name, ty) = (self.name(&parts.next()?), self.ty(parts.take(Rule::type_expr)?)?);
+                let range = ty.range.clone();
+                let word = |text: &str| Path {
+                    qualifier: None,
+                    name: Name { text: text.to_owned(), range: range.clone() },
+                };
+                variant.fields.push(Field {
+                    name,
+                    doc: self.doc(&carried),
+                    ty: Type { range: range.clone(), kind: TypeKind::Named(word("Option"), vec![ty]) },
+                    default: Some(Expr { range: range.clone(), kind: ExprKind::Name(word("None")) }),
+                    carried: true,
+                });
+            }
+        }
+        Ok(())
     }
 
     fn variants(&self, mut parts: Parts<'a>) -> Read<Vec<Variant>> {
@@ -114,6 +175,7 @@ impl<'a> Reader<'a> {
                 doc,
                 ty: self.ty(parts.take(Rule::type_expr)?)?,
                 default: parts.find(Rule::expr).map(|default| self.expr(default)).transpose()?,
+                carried: false,
             })
         });
         fields.collect()

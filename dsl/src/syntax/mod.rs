@@ -1,5 +1,6 @@
 //! Text to syntax tree, and text to the same text laid out.
 
+mod arms;
 pub mod ast;
 mod errors;
 mod foreign;

@@ -42,6 +42,7 @@ pub(super) fn depth(file: &Arc<File>, tokens: &[Token<'_>]) -> Result<usize, Dia
             "," => level.prefixes = 0,
             "<" => level.angles += 1,
             ">" => level.angles = level.angles.saturating_sub(1),
+            ">>" => level.angles = level.angles.saturating_sub(2),
             "=" | "=>" | ">=" | "&&" | "||" => level.angles = 0,
             "(" | "[" | "{" => {
                 outer.push(level);
@@ -62,7 +63,7 @@ pub(super) fn depth(file: &Arc<File>, tokens: &[Token<'_>]) -> Result<usize, Dia
 /// Whether an item with an expression outside brackets starts here. Its keyword alone could be a variable.
 fn starts_item(tokens: &[Token<'_>]) -> bool {
     matches!(tokens, [keyword, name, ..]
-        if matches!(keyword.text, "fn" | "const" | "property" | "context")
+        if matches!(keyword.text, "fn" | "const" | "property" | "context" | "param" | "pattern")
             && name.kind == TokenKind::Word
             && !matches!(name.text, "if" | "in" | "not" | "with"))
 }

@@ -1,15 +1,16 @@
 //! Steps through pest's pairs, and reads the smallest pieces: names, literals, types and doc comments.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
 
 use pest::iterators::Pairs;
 
 use super::Rule;
+use super::arms::Members;
 use super::ast::{Literal, Name, Path, Type, TypeKind};
 use super::nesting::{MAX_DECLARED_NESTING, MAX_NESTING, too_deep};
-use crate::text::{Diagnostic, File, Token, TokenKind};
+use crate::text::{Diagnostic, File, Token, TokenKind, integer_value};
 
 pub(super) type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 pub(super) type Read<T> = Result<T, Diagnostic>;
@@ -22,6 +23,7 @@ pub(super) struct Reader<'a> {
     depth: Cell<usize>,
     /// The depth within a type, a pipeline or a Rust form.
     declared_depth: Cell<usize>,
+    pub(super) members: RefCell<Members>,
 }
 
 /// The children of a pair. Asking for one of a rule passes over any before it, such as punctuation.
@@ -68,7 +70,7 @@ impl<'a> Parts<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(file: &'a Arc<File>, offset: usize) -> Self {
-        Self { file, offset, depth: Cell::new(0), declared_depth: Cell::new(0) }
+        Self { file, offset, depth: Cell::new(0), declared_depth: Cell::new(0), members: RefCell::default() }
     }
 
     pub(super) fn range(&self, pair: &Pair<'_>) -> Range<usize> {
@@ -137,23 +139,29 @@ impl<'a> Reader<'a> {
         let first = self.name(&parts.next()?);
         Ok(match parts.find(Rule::name) {
             Some(second) => Path { qualifier: Some(first), name: self.name(&second) },
-            None => Path { qualifier: None, name: first },
+            None => self.members.borrow().meaning(&first).unwrap_or(Path { qualifier: None, name: first }),
         })
     }
 
     pub(super) fn literal(&self, pair: &Pair<'a>) -> Read<Literal> {
         Ok(match pair.as_rule() {
             Rule::integer => Literal::Int(self.integer(pair)?),
+            Rule::float => match pair.as_str().replace('_', "").parse::<f64>() {
+                Ok(number) if number.is_finite() => Literal::Float(number.to_bits()),
+                _ => return self.out_of_range(pair),
+            },
             Rule::string => Literal::Str(self.string(pair)?),
             _ => Literal::Bool(pair.as_str() == "true"),
         })
     }
 
-    pub(super) fn integer<N: std::str::FromStr>(&self, pair: &Pair<'a>) -> Read<N> {
-        pair.as_str()
-            .replace('_', "")
-            .parse()
-            .or_else(|_| self.error(self.range(pair), "this number is out of range"))
+    pub(super) fn integer<N: TryFrom<i64>>(&self, pair: &Pair<'a>) -> Read<N> {
+        let number = integer_value(pair.as_str()).and_then(|number| number.try_into().ok());
+        number.map_or_else(|| self.out_of_range(pair), Ok)
+    }
+
+    fn out_of_range<T>(&self, number: &Pair<'a>) -> Read<T> {
+        self.error(self.range(number), "this number is out of range")
     }
 
     pub(super) fn string(&self, pair: &Pair<'a>) -> Read<String> {

@@ -199,7 +199,7 @@ fn after_modifiers<'t, 'f>(tokens: &'t [Token<'f>]) -> &'t [Token<'f>] {
 }
 
 fn is_modifier(token: &Token<'_>) -> bool {
-    matches!(token.text, "pub" | "extern" | "eager" | "early")
+    matches!(token.text, "pub" | "extern" | "eager" | "early" | "altering")
 }
 
 fn is_keyword(token: &Token<'_>) -> bool {

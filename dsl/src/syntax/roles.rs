@@ -44,6 +44,7 @@ impl Roles {
             Rule::arguments | Rule::field_patterns | Rule::index | Rule::open_paren => {
                 self.attached.extend([at])
             }
+            Rule::range_pattern | Rule::selector => self.attached.extend(at + 1..end),
             Rule::kw_partition => self.attached.extend([end - 1]),
             Rule::braces if !parts.any(|part| part.as_rule() == Rule::block) => {
                 self.tight.extend([at, end - 1])
@@ -54,7 +55,10 @@ impl Roles {
                 self.starts.extend(parts.filter(is(&[Rule::example])).map(|example| start(&example)));
             }
             Rule::block | Rule::comprehension => self.starts.extend(parts.map(|part| start(&part))),
-            Rule::arm => self.starts.extend(parts.filter(steps).map(|step| start(&step))),
+            Rule::arm => {
+                let starts = parts.filter(|part| steps(part) || part.as_rule() == Rule::typed_pattern);
+                self.starts.extend(starts.map(|step| start(&step)));
+            }
             Rule::infer | Rule::subsumes => {
                 self.starts.extend(parts.filter(steps).map(|step| start(&step)).chain([at]));
             }

@@ -6,9 +6,7 @@ use std::iter::Peekable;
 use pest::iterators::Pairs;
 
 use super::Rule;
-use super::ast::{
-    Argument, Arm, Brackets, Clause, ClauseKind, Expr, ExprKind, Name, Path, Pattern, PatternKind,
-};
+use super::ast::{Argument, Brackets, Clause, ClauseKind, Expr, ExprKind, Name, Path, Pattern, PatternKind};
 use super::reader::{Pair, Parts, Read, Reader};
 use crate::grow;
 
@@ -18,8 +16,11 @@ fn precedence(operator: &str) -> u8 {
         "||" => 1,
         "&&" => 2,
         "??" => 4,
-        "+" | "-" => 5,
-        "*" | "/" | "%" | "&" => 6,
+        "|" => 5,
+        "^" => 6,
+        "<<" | ">>" => 7,
+        "+" | "-" => 8,
+        "*" | "/" | "%" | "&" => 9,
         _ => COMPARISON,
     }
 }
@@ -59,7 +60,7 @@ fn operator_levels(pair: &Pair<'_>) -> usize {
 }
 
 /// How many levels a form puts above its parts: one for itself, or one for each link if it is a chain.
-fn levels(pair: &Pair<'_>) -> usize {
+pub(super) fn levels(pair: &Pair<'_>) -> usize {
     let parts = pair.clone().into_inner().map(|part| match part.as_rule() {
         Rule::prefix | Rule::update | Rule::index | Rule::member => 1,
         Rule::condition | Rule::let_clause | Rule::for_clause => 1,
@@ -74,17 +75,6 @@ fn levels(pair: &Pair<'_>) -> usize {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn arms(&self, parts: &Parts<'a>) -> Read<Vec<Arm>> {
-        let arms = parts.all(Rule::arm).map(|pair| {
-            self.nested(&pair, levels(&pair), || {
-                let mut parts = self.parts(pair.clone());
-                let (pattern, clauses) = (self.pattern(parts.next()?)?, self.clauses(&parts)?);
-                Ok(Arm { pattern, clauses, value: self.expr(parts.take(Rule::expr)?)? })
-            })
-        });
-        arms.collect()
-    }
-
     pub(super) fn clauses(&self, parts: &Parts<'a>) -> Read<Vec<Clause>> {
         parts.rest().filter_map(|pair| self.clause(pair).transpose()).collect()
     }
@@ -136,20 +126,39 @@ impl<'a> Reader<'a> {
                     whole.end = whole.start + pair.as_str().trim_end().len();
                     PatternKind::Binding(variable, Box::new(inner))
                 }
+                Rule::range_pattern => self.range_pattern(&pair)?,
                 Rule::list_pattern => PatternKind::List(self.patterns(&parts)?),
                 Rule::rest => PatternKind::Rest(parts.find(Rule::name).map(|variable| self.name(&variable))),
                 Rule::named_pattern => {
-                    let path = self.path(parts.take(Rule::path)?)?;
+                    let path = parts.take(Rule::path)?;
                     let fields = parts.find(Rule::field_patterns).map(|fields| self.field_patterns(fields));
                     if fields.is_none() {
-                        whole.end = path.name.range.end;
+                        whole.end = self.range(&path).end;
                     }
-                    PatternKind::Named(path, fields.transpose()?)
+                    PatternKind::Named(self.path(path)?, fields.transpose()?)
                 }
                 _ => PatternKind::Literal(self.literal(&pair)?),
             };
             Ok(Pattern { range: whole, kind })
         })
+    }
+
+    fn range_pattern(&self, pair: &Pair<'a>) -> Read<PatternKind> {
+        let (mut low, mut high, mut inclusive) = (None, None, false);
+        for part in pair.clone().into_inner() {
+            let range = self.range(&part);
+            let side = if range.start == self.range(pair).start { &mut low } else { &mut high };
+            let kind = match part.as_rule() {
+                Rule::integer => ExprKind::Literal(self.literal(&part)?),
+                Rule::path => ExprKind::Name(self.path(part)?),
+                _ => {
+                    inclusive = true;
+                    continue;
+                }
+            };
+            *side = Some(Box::new(Expr { range, kind }));
+        }
+        Ok(PatternKind::Range { low, high, inclusive })
     }
 
     fn patterns(&self, parts: &Parts<'a>) -> Read<Vec<Pattern>> {

@@ -9,4 +9,4 @@ pub use diagnostic::{Diagnostic, Diagnostics, Edit, nearest, snippet};
 pub(crate) use file::check_size;
 pub use file::{File, FileId, Span, read_file};
 pub(crate) use tokens::{BLOCK_QUOTES, dedent, words};
-pub use tokens::{Token, TokenKind, term_tokens, tokens};
+pub use tokens::{Token, TokenKind, integer_value, term_tokens, tokens};

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use pest::unicode::XID_CONTINUE;
 
-const PAIRED_SYMBOLS: [&str; 11] = ["=>", "->", "::", "..", "==", "!=", "<=", ">=", "&&", "||", "??"];
+const LONG_SYMBOLS: [&str; 14] =
+    ["..=", "=>", "->", "::", "..", "==", "!=", "<=", ">=", "<<", ">>", "&&", "||", "??"];
 
 /// What stands on each side of a string without escapes.
 pub(crate) const BLOCK_QUOTES: &str = r#"""""#;
@@ -114,15 +115,48 @@ fn split(text: &str, strings_span_lines: bool) -> Vec<Token<'_>> {
                 '#' if rest[1..].starts_with(|c: char| c.is_ascii_digit()) => {
                     (TokenKind::Id, 1 + word(&rest[1..]))
                 }
+                '0'..='9' if found.last().is_none_or(|last: &Token<'_>| last.text != ".") => {
+                    (TokenKind::Word, number_length(rest))
+                }
                 _ if in_word(first) => (TokenKind::Word, word(rest)),
-                _ if PAIRED_SYMBOLS.iter().any(|symbol| rest.starts_with(symbol)) => (TokenKind::Symbol, 2),
-                _ => (TokenKind::Symbol, first.len_utf8()),
+                _ => {
+                    let long = LONG_SYMBOLS.iter().find(|symbol| rest.starts_with(*symbol));
+                    (TokenKind::Symbol, long.map_or(first.len_utf8(), |symbol| symbol.len()))
+                }
             }
         };
         found.push(Token { kind, text: &rest[..length], start });
         rest = rest[length..].trim_start();
     }
     found
+}
+
+/// The length of the word at the start of a text, with the point and the exponent's sign of a `Float`.
+fn number_length(text: &str) -> usize {
+    let word = |from: usize| text[from..].find(|c| !in_word(c)).map_or(text.len(), |length| from + length);
+    let goes_on = |end: usize, marks: &[char]| {
+        text[end..].strip_prefix(marks).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let mut end = word(0);
+    if !text.starts_with("0x") {
+        if goes_on(end, &['.']) {
+            end = word(end + 1);
+        }
+        if text[..end].ends_with(['e', 'E']) && goes_on(end, &['+', '-']) {
+            end = word(end + 1);
+        }
+    }
+    end
+}
+
+/// What an `Int` literal stands for. A hexadecimal one gives all 64 bits, the sign among them.
+pub fn integer_value(literal: &str) -> Option<i64> {
+    let plain = literal.replace('_', "");
+    match plain.split_once("0x") {
+        Some(("", digits)) => u64::from_str_radix(digits, 16).ok().map(u64::cast_signed),
+        Some(("-", digits)) => i64::from_str_radix(&format!("-{digits}"), 16).ok(),
+        _ => plain.parse().ok(),
+    }
 }
 
 /// The places of a file's names, keywords and numbers, those in the terms of its examples included.

@@ -21,7 +21,11 @@ fn the_reference_ranks_each_operator() {
         section.map_while(|line| line.split(" | ").next().filter(|_| !line.is_empty())).collect();
     for builtin in Builtin::ALL {
         if let Notation::Operator(symbol) = builtin.row().notation {
-            let written = if symbol == "[]" { "`list[i]`".to_owned() } else { format!("`{symbol}`") };
+            let written = if symbol == "[]" {
+                "`list[i]`".to_owned()
+            } else {
+                format!("`{}`", symbol.replace('|', "\\|"))
+            };
             assert!(ranks.iter().any(|rank| rank.contains(&written)), "docs/language.md lacks {written}");
         }
     }

@@ -7,6 +7,8 @@ use treewright_dsl::core::{Expr, ExprKind, Gather, Literal};
 use treewright_dsl::program::Type;
 
 use crate::body::BodyWriter;
+use crate::declarations::field_value;
+use crate::names::ident;
 
 impl BodyWriter<'_> {
     pub(crate) fn builtin(&self, builtin: Builtin, operands: &[Expr], whole: &Expr) -> TokenStream {
@@ -32,22 +34,65 @@ impl Operation<'_> {
         use Builtin as B;
         let generator = self.writer.generator;
         let ty = generator.ty(&self.whole.ty);
+        // For the functions that Rust or the runtime has under the same name.
+        let name = Some(self.builtin.name()).filter(|name| name.starts_with(char::is_alphabetic)).map(ident);
         match self.builtin {
             B::Not => {
                 let value = self.owned(0);
                 quote!((!#value))
             }
             B::Equal => self.equal(),
-            // Not operators, or clippy would advise on the logic of the rule.
-            B::Less => self.function(quote!(::core::cmp::PartialOrd::lt), Self::borrowed),
-            B::AtMost => self.function(quote!(::core::cmp::PartialOrd::le), Self::borrowed),
-            B::Greater => self.function(quote!(::core::cmp::PartialOrd::gt), Self::borrowed),
-            B::AtLeast => self.function(quote!(::core::cmp::PartialOrd::ge), Self::borrowed),
-            B::Add => self.arithmetic(quote!(checked_add)),
-            B::Subtract => self.arithmetic(quote!(checked_sub)),
-            B::Multiply => self.arithmetic(quote!(checked_mul)),
-            B::Divide => self.arithmetic(quote!(checked_div)),
-            B::Remainder => self.arithmetic(quote!(checked_rem)),
+            B::Less | B::AtMost | B::Greater | B::AtLeast if self.operands[0].ty == Type::Float => {
+                let (test, [left, right]) = (comparison(self.builtin), [0, 1].map(|at| self.owned(at)));
+                quote!(#test(&#left.0, &#right.0))
+            }
+            B::Less | B::AtMost | B::Greater | B::AtLeast => {
+                self.function(comparison(self.builtin), Self::borrowed)
+            }
+            B::BitAnd => self.function(quote!(::core::ops::BitAnd::bitand), Self::owned),
+            B::BitOr => self.function(quote!(::core::ops::BitOr::bitor), Self::owned),
+            B::BitXor => self.function(quote!(::core::ops::BitXor::bitxor), Self::owned),
+            B::BitNot => self.function(quote!(::core::ops::Not::not), Self::owned),
+            B::ShiftLeft => self.arithmetic(quote!(rt::shift_left)),
+            B::ShiftRight => self.arithmetic(quote!(rt::shift_right)),
+            B::UnsignedDiv | B::UnsignedRem | B::UnsignedShr => self.arithmetic(quote!(rt::#name)),
+            B::UnsignedLess => self.function(quote!(rt::#name), Self::owned),
+            B::WrappingAdd | B::WrappingSub | B::WrappingMul => {
+                self.function(quote!(i64::#name), Self::owned)
+            }
+            B::CheckedAdd | B::CheckedSub | B::CheckedMul | B::CheckedDiv | B::CheckedRem => {
+                self.function(quote!(i64::#name), Self::owned)
+            }
+            B::CountOnes | B::LeadingZeros | B::TrailingZeros => {
+                let count = self.function(quote!(i64::#name), Self::owned);
+                quote!(i64::from(#count))
+            }
+            B::FloatAdd => self.on_floats(quote!(Add::add)),
+            B::FloatSubtract => self.on_floats(quote!(Sub::sub)),
+            B::FloatMultiply => self.on_floats(quote!(Mul::mul)),
+            B::FloatDivide => self.on_floats(quote!(Div::div)),
+            B::FloatNegate => self.on_floats(quote!(Neg::neg)),
+            B::ToFloat => self.unary(|int| quote!(rt::Float(*#int as f64))),
+            B::ToInt => self.function(quote!(rt::Float::to_int), Self::owned),
+            B::IntToStr | B::FloatToStr => {
+                self.unary(|number| quote!(rt::Str::from(::std::string::ToString::to_string(#number))))
+            }
+            B::ParseInt => self.unary(|text| quote!(#text.parse::<i64>().ok())),
+            B::Sorted => {
+                let order =
+                    self.whole.ty.element(generator.program).map(|element| generator.comparison(&element));
+                self.unary(|items| quote!(rt::sorted(&#items[..], #order)))
+            }
+            B::Fail | B::Unlowered => {
+                let fault = self.function(quote!(rt::#name::<#ty>), Self::borrowed);
+                quote!(#fault?)
+            }
+            B::Locate => self.locate(),
+            B::Add => self.arithmetic(quote!(i64::checked_add)),
+            B::Subtract => self.arithmetic(quote!(i64::checked_sub)),
+            B::Multiply => self.arithmetic(quote!(i64::checked_mul)),
+            B::Divide => self.arithmetic(quote!(i64::checked_div)),
+            B::Remainder => self.arithmetic(quote!(i64::checked_rem)),
             B::Min => self.function(quote!(::core::cmp::min), Self::owned),
             B::Max => self.function(quote!(::core::cmp::max), Self::owned),
             B::JoinLists if self.operands.iter().any(is_fresh_list) => self.writer.build(self.whole),
@@ -154,7 +199,35 @@ impl Operation<'_> {
     fn arithmetic(&self, checked: TokenStream) -> TokenStream {
         let [left, right] = [0, 1].map(|at| self.owned(at));
         let symbol = self.builtin.name();
-        quote!(rt::arithmetic(i64::#checked, #left, #symbol, #right)?)
+        quote!(rt::arithmetic(#checked, #left, #symbol, #right)?)
+    }
+
+    fn on_floats(&self, operation: TokenStream) -> TokenStream {
+        let operands = (0..self.operands.len()).map(|at| self.owned(at));
+        quote!(rt::Float(::core::ops::#operation(#(#operands.0),*)))
+    }
+
+    fn locate(&self) -> TokenStream {
+        let (generator, ty) = (self.writer.generator, &self.operands[0].ty);
+        let count = |ty: &Type, part: &TokenStream| {
+            let visit = generator.visit(ty, part);
+            quote!({ let visitor = &mut rt::Count(0); #visit visitor.0 })
+        };
+        let [whole, position] = [self.readable(0), self.owned(1)];
+        let Type::Named(id) = *ty else {
+            let counts = ty.element(generator.program).map(|element| count(&element, &quote!(__part)));
+            return quote!(rt::locate(#whole.iter().map(|__part| #counts), #position));
+        };
+        let arms = generator.program[id].variants.iter().enumerate().map(|(number, variant)| {
+            let path = generator.variant_path(id, number);
+            let names = variant.fields.iter().map(|field| ident(&field.name));
+            let values: Vec<_> = (0..variant.fields.len()).map(field_value).collect();
+            let counts =
+                variant.fields.iter().zip(&values).map(|(field, value)| count(&field.ty, &quote!(#value)));
+            quote!(#path { #(#names: #values,)* .. } => rt::locate([#(#counts),*], #position),)
+        });
+        let scrutinee = self.writer.scrutinee(id, &whole);
+        quote!((match #scrutinee { #(#arms)* _ => None }))
     }
 
     fn on_facts(&self, method: TokenStream, facts: TokenStream, others: &[TokenStream]) -> TokenStream {
@@ -185,6 +258,14 @@ impl Operation<'_> {
         // The element is evaluated first, as it is written.
         quote!((match (#wanted, #within) { (__wanted, __within) => #test }))
     }
+}
+
+/// The function for `<`, `<=`, `>` or `>=`. Given an operator, clippy would advise on the logic of the rule.
+pub(crate) fn comparison(operator: Builtin) -> TokenStream {
+    let names =
+        [(Builtin::Less, "lt"), (Builtin::AtMost, "le"), (Builtin::Greater, "gt"), (Builtin::AtLeast, "ge")];
+    let name = names.iter().find(|(own, _)| *own == operator).map(|(_, name)| ident(name));
+    quote!(::core::cmp::PartialOrd::#name)
 }
 
 fn is_fresh_list(list: &Expr) -> bool {

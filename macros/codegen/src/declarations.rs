@@ -104,7 +104,7 @@ impl Generator<'_> {
             };
             values.push(match (&field.default, &field.ty) {
                 (Some(default), _) => BodyWriter::unmetered(self, &[]).owned(default),
-                (_, Type::List(_) | Type::Str) => {
+                (_, Type::List(_) | Type::Str | Type::Float) => {
                     params.push(quote!(#param: impl ::core::convert::Into<#ty>));
                     quote!(#param.into())
                 }

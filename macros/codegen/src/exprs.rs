@@ -23,6 +23,8 @@ impl BodyWriter<'_> {
         Code::Owned(match &expr.kind {
             ExprKind::Literal(Literal::Bool(value)) => quote!(#value),
             ExprKind::Literal(Literal::Int(value)) => quote!((#value)),
+            ExprKind::Literal(Literal::Float(bits)) => quote!(rt::Float(f64::from_bits(#bits))),
+            ExprKind::Inherited(field) => generator.inherited(field, &expr.ty),
             ExprKind::Literal(Literal::Str(text)) => quote!(rt::Str::from(#text)),
             ExprKind::Empty => {
                 let ty = generator.ty(&expr.ty);
@@ -112,15 +114,19 @@ impl BodyWriter<'_> {
         {
             return self.project(node, |node| quote!(#path(#node) #fallible));
         }
-        let arguments = arguments.iter().map(|argument| self.argument(argument));
+        let arguments: Vec<TokenStream> = arguments.iter().map(|argument| self.argument(argument)).collect();
+        Code::Owned(self.call_with(id, &arguments))
+    }
+
+    pub(crate) fn call_with(&self, id: FunctionId, arguments: &[TokenStream]) -> TokenStream {
+        let function = &self.generator.program[id];
         let scope = function.effects.fresh.then(|| quote!(__scope));
-        Code::Owned(match charged(function).filter(|_| self.metered) {
-            Some(name) => {
-                let path = generator.beside(&function.header, &name);
-                quote!(#path(#(#arguments,)* #scope)?)
-            }
-            None => quote!(#path(#(#arguments,)* #scope) #fallible),
-        })
+        let (path, fallible) = match charged(function).filter(|_| self.metered) {
+            Some(name) => (self.generator.beside(&function.header, &name), true),
+            None => (self.generator.path(&function.header), function.effects.fallible),
+        };
+        let fallible = fallible.then(|| quote!(?));
+        quote!(#path(#(#arguments,)* #scope) #fallible)
     }
 
     fn first_of(&self, branches: &[(&[Clause], &Expr)], otherwise: Option<&Expr>) -> TokenStream {

@@ -5,11 +5,12 @@
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use treewright_dsl::program::{Binding, Foreign, Form, FormKind, Shape, Type, TypeId};
+use treewright_dsl::program::{Binding, Field, Foreign, Form, FormKind, RustType, Shape, Type, TypeId};
 
 use crate::Generator;
 use crate::body::leave;
 use crate::names::{ident, pack_path};
+use crate::others::carried_type;
 
 /// What an extern tree adds to its cache, and to its `Kind`.
 pub(crate) fn origin_slot() -> (TokenStream, TokenStream) {
@@ -28,6 +29,33 @@ pub(crate) fn rust_path(path: &str) -> TokenStream {
     }
     let is_local = !path.contains("::") || path.starts_with(char::is_uppercase);
     pack_path(&if is_local { format!("self::{path}") } else { path.to_owned() }, 1, Span::call_site())
+}
+
+/// A type, with `'s` for its lifetime.
+fn rust_type(ty: &RustType, is_argument: bool) -> TokenStream {
+    match ty {
+        RustType::Lifetime { is_static: true } => quote!('static),
+        RustType::Lifetime { is_static: false } => quote!('s),
+        RustType::Unit => quote!(()),
+        RustType::Reference(parts) => {
+            let [lifetime, target] = parts.each_ref().map(|part| rust_type(part, true));
+            quote!(&#lifetime #target)
+        }
+        RustType::Named(path, arguments) => {
+            let path = match &**path {
+                "String" | "Vec" | "Box" | "Option" if is_argument => {
+                    rust_path(&format!("std::prelude::v1::{path}"))
+                }
+                _ if is_argument && !path.contains("::") && path.starts_with(char::is_lowercase) => {
+                    rust_path(&format!("std::primitive::{path}"))
+                }
+                _ => rust_path(path),
+            };
+            let arguments: Vec<TokenStream> =
+                arguments.iter().map(|argument| rust_type(argument, true)).collect();
+            if arguments.is_empty() { path } else { quote!(#path<#(#arguments),*>) }
+        }
+    }
 }
 
 /// The part of the Rust value that holds a field.
@@ -113,73 +141,66 @@ pub(crate) fn destructure(
 }
 
 impl Generator<'_> {
-    pub(crate) fn mirror_impl(self, id: TypeId, foreign: &Foreign) -> TokenStream {
+    pub(crate) fn mirror_impl(mut self, id: TypeId, foreign: &Foreign) -> TokenStream {
+        self.borrows = foreign.ty.borrows();
         let definition = &self.program[id];
-        let place = self.type_place(id);
-        let (name, import, path) =
-            (ident(&definition.header.name), place.import(), place.code(&rust_path(&foreign.path)));
+        let (name, place) = (ident(&definition.header.name), self.type_place(id));
+        let (import, path) = (place.import(), place.code(&rust_type(&foreign.ty, false)));
         let (mut lifts, mut builds, mut patches) = (Vec::new(), Vec::new(), Vec::new());
-        for (number, (variant, binding)) in definition.variants.iter().zip(&foreign.bindings).enumerate() {
-            let fields = variant.fields.iter().map(|field| (ident(&field.name), ours(&field.name)));
-            let (path, fields) =
-                (self.variant_path(id, number), fields.map(|(name, our)| quote!(#name: #our)));
-            let (pattern, form) = (quote!(#path { #(#fields),* }), self.form_place(id, number));
+        for (number, binding) in foreign.bindings.iter().enumerate() {
+            let (pattern, form) = (self.mirror_pattern(id, number), self.form_place(id, number));
             let build = form.expr(&self.build(id, number, binding));
             lifts.push(form.expr(&self.lift_variant(id, number, binding)));
             builds.push(quote!(#pattern => #build,));
             let patch = form.expr(&self.patch(id, number, binding));
             patches.push(quote!(#pattern => #patch,));
         }
-        let lift = quote!(#(#lifts;)* None);
-        let patch = quote! {
-            fn patch(&self, old: &Self, original: &__Foreign, edited: bool, lifter: &rt::Lifter<'_>) -> rt::Lowered<__Foreign>
-        };
-        if definition.shape != Shape::Tree {
-            let patch = self.hides(&Type::Named(id)).then(|| quote!(#patch { match self { #(#patches)* } }));
-            return quote! {
-                            const _: () = {
-                                #import
-            type __Foreign = #path;
-                                impl rt::Mirror for #name {
-                                    type Foreign = #path;
-                                    fn lift<'a>(foreign: &'a __Foreign, lifter: &mut rt::Lifter<'a>) -> Option<Self> { #lift }
-                                    fn lower(&self, lifter: &rt::Lifter<'_>) -> rt::Lowered<__Foreign> { match self { #(#builds)* } }
-                                    #patch
-                                }
-                            };
-                        };
-        }
-        let other = self.variant_path(id, foreign.bindings.len());
-        quote! {
-                    const _: () = {
-                        #import
-        type __Foreign = #path;
-                        impl rt::ExternTree for #name {
-                            type Foreign = #path;
+        let lifting = quote!(<'a>(foreign: &'a __Foreign<'s>, lifter: &mut rt::Lifter<'a, &'s str>));
+        let lowering = quote!(lifter: &rt::Lifter<'_, &'s str>);
+        let result = quote!(rt::Lowered<__Foreign<'s>>);
+        let patch =
+            quote!(fn patch(&self, old: &Self, original: &__Foreign<'s>, edited: bool, #lowering) -> #result);
+        let impls = if definition.shape == Shape::Tree {
+            let other = self.variant_path(id, foreign.bindings.len());
+            let shell = quote!(lifter.shell::<Self>(*our_token, our_children.len())?);
+            let built = self.lower_other(id, foreign, &shell);
+            let own = quote!(match old.kind() { #other { token, .. } if token == our_token => original.clone(), _ => #shell });
+            let patched = self.lower_other(id, foreign, &own);
+            let (lifted, traversal) = (self.lift_other(id, foreign), self.traversal());
+            quote! {
+                impl rt::ExternTree for #name { type Foreign = __Foreign<'static>; }
 
-                            fn lift_declared<'a>(foreign: &'a __Foreign, lifter: &mut rt::Lifter<'a>) -> Option<Self> { #lift }
-
-                            fn other(token: i64, children: rt::List<Self>) -> Self { Self::Other(token, children) }
-
-                            fn build(&self, lifter: &rt::Lifter<'_>) -> rt::Lowered<__Foreign> {
-                                match self.kind() {
-                                    #(#builds)*
-                                    #other { token, children } => lifter.other(*token, children),
-                                }
-                            }
-
-                            #patch {
-                                match self.kind() {
-                                    #(#patches)*
-                                    #other { token, children } => match old.kind() {
-                                        #other { token: before, .. } if before == token => lifter.with_children(original.clone(), children),
-                                        _ => lifter.other(*token, children),
-                                    },
-                                }
-                            }
-                        }
-                    };
+                impl<'s> rt::Mirrors<&'s str> for #name {
+                    type Of = __Foreign<'s>;
+                    fn lift_declared #lifting -> Option<Self> { #(#lifts;)* None }
+                    fn lift_other #lifting -> Self { #lifted }
+                    fn build(&self, #lowering) -> #result { match self.kind() { #(#builds)* #built } }
+                    #patch { match self.kind() { #(#patches)* #patched } }
+                    #traversal
                 }
+            }
+        } else {
+            let patch = self.hides(&Type::Named(id)).then(|| quote!(#patch { match self { #(#patches)* } }));
+            quote! {
+                impl<'s> rt::Mirror<&'s str> for #name {
+                    type Foreign = __Foreign<'s>;
+                    fn lift #lifting -> Option<Self> { #(#lifts;)* None }
+                    fn lower(&self, #lowering) -> #result { match self { #(#builds)* } }
+                    #patch
+                }
+            }
+        };
+        quote!(const _: () = { #import type __Foreign<'s> = #path; #impls };)
+    }
+
+    /// Matches a variant of the mirror, and binds [`ours`] of each field.
+    pub(crate) fn mirror_pattern(self, id: TypeId, number: usize) -> TokenStream {
+        let fields = self.program[id].variants[number].fields.iter().map(|field| {
+            let (name, our) = (ident(&field.name), ours(&field.name));
+            quote!(#name: #our)
+        });
+        let path = self.variant_path(id, number);
+        quote!(#path { #(#fields),* })
     }
 
     /// A block that returns the mirror if the value is of this variant.
@@ -188,10 +209,14 @@ impl Generator<'_> {
         let lifts = fields.iter().map(|field| {
             let (our, their) = (ours(&field.name), theirs(&field.name));
             if is_children(binding, &field.name) {
-                return quote!(let #our = lifter.children::<Self>(foreign););
+                return quote!(let #our = lifter.nodes::<Self>(<Self as rt::Mirrors<&'s str>>::children_of(foreign)););
             }
-            let lifted =
-                self.field_place(id, number, &field.name).expr(&self.lifted(&field.ty, &quote!(#their)));
+            if !has_place(binding, &field.name) {
+                return quote!(let #our = None;);
+            }
+            let lifted = self.lifted(carried_type(field).unwrap_or(&field.ty), &quote!(#their));
+            let lifted = self.field_place(id, number, &field.name).expr(&lifted);
+            let lifted = if field.carried { quote!(#lifted.map(Some)) } else { lifted };
             quote!(let Some(#our) = #lifted else { break 'variant };)
         });
         let values: Vec<_> = fields.iter().map(|field| ours(&field.name)).map(|our| quote!(#our)).collect();
@@ -204,15 +229,20 @@ impl Generator<'_> {
     }
 
     /// The mirror of a borrowed Rust value, as an `Option`.
-    fn lifted(self, ty: &Type, value: &TokenStream) -> TokenStream {
+    pub(crate) fn lifted(self, ty: &Type, value: &TokenStream) -> TokenStream {
         let (rust, item) = (self.ty(ty), quote!(item));
         let borrowed = quote!(::core::borrow::Borrow::borrow(#value));
         match (ty, self.program.shape(ty)) {
             (_, Some(Shape::Tree)) => quote!(Some(lifter.node::<#rust>(#borrowed))),
             (_, Some(Shape::Extern)) => quote!(Some(<#rust>::from(::core::clone::Clone::clone(#value)))),
-            (_, Some(_)) => quote!(<#rust as rt::Mirror>::lift(#borrowed, lifter)),
+            (_, Some(_)) => quote!(<#rust as rt::Mirror<&'s str>>::lift(#borrowed, lifter)),
             (Type::Int, _) => quote!(i64::try_from(*#value).ok()),
-            (Type::Str, _) => quote!(Some(rt::Str::from(::std::string::ToString::to_string(#value)))),
+            (Type::Float, _) => quote!(Some(rt::Float(f64::from(*#value)))),
+            (Type::Str, _) => {
+                let note = quote!(use self::rt::{IsBorrowed as _, IsOwned as _}; (&rt::Borrowing(#value)).note(lifter););
+                let note = self.borrows.then_some(note);
+                quote!(({ #note Some(rt::Str::from(::std::string::ToString::to_string(#value))) }))
+            }
             (Type::List(inner), _) => {
                 let inner = self.lifted(inner, &item);
                 quote!(#value.iter().map(|#item| #inner).collect::<Option<#rust>>())
@@ -238,6 +268,8 @@ impl Generator<'_> {
             (_, Some(Shape::Extern)) => quote!(#from(::core::clone::Clone::clone(#value))),
             (_, Some(_)) => quote!(#from(rt::Mirror::lower(#value, lifter)?)),
             (Type::Int, _) => quote!(rt::narrow(*#value)?),
+            (Type::Float, _) => quote!(rt::FromFloat::from_float(*#value)?),
+            (Type::Str, _) if self.borrows => quote!(rt::Text::lower(#value, lifter)?),
             (Type::Str, _) => quote!(#from(&**#value)),
             (Type::List(inner), _) => {
                 let inner = self.lowered(inner, &item);
@@ -263,9 +295,9 @@ impl Generator<'_> {
         match &binding.build {
             Some(constructor) => {
                 let constructor = rust_path(constructor);
-                let arguments =
-                    variant.fields.iter().map(|field| self.lowered_field(id, number, &field.name));
-                quote!(rt::Built::<__Foreign>::lowered(#constructor(#(#arguments),*)))
+                let placed = variant.fields.iter().filter(|field| has_place(binding, &field.name));
+                let arguments = placed.map(|field| self.lowered_field(id, number, &field.name));
+                quote!(rt::Built::<__Foreign<'s>>::lowered(#constructor(#(#arguments),*)))
             }
             None if binding.can_build() => {
                 with_children(binding, &self.filled(id, number, &binding.form, true))
@@ -275,12 +307,18 @@ impl Generator<'_> {
     }
 
     fn lowered_field(self, id: TypeId, number: usize, name: &str) -> TokenStream {
-        let (fields, our) = (&self.program[id].variants[number].fields, ours(name));
-        let lowered = fields
-            .iter()
-            .find(|field| field.name == name)
-            .map(|field| self.lowered(&field.ty, &quote!(#our)));
+        let fields = &self.program[id].variants[number].fields;
+        let lowered = fields.iter().find(|field| field.name == name).map(|field| self.lowered_anew(field));
         self.field_place(id, number, name).expr(&lowered.unwrap_or_default())
+    }
+
+    /// The Rust value for [`ours`] of a field.
+    pub(crate) fn lowered_anew(self, field: &Field) -> TokenStream {
+        let (our, name) = (ours(&field.name), &field.name);
+        match carried_type(field) {
+            Some(content) => self.lowered(content, &quote!(rt::present(#our, #name)?)),
+            None => self.lowered(&field.ty, &quote!(#our)),
+        }
     }
 
     fn filled(self, id: TypeId, number: usize, form: &Form, top: bool) -> TokenStream {
@@ -298,6 +336,11 @@ impl Generator<'_> {
             }
         }
     }
+}
+
+/// Only a carried field may have none.
+pub(crate) fn has_place(binding: &Binding, field: &str) -> bool {
+    binding.places().any(|(name, _)| name == field)
 }
 
 pub(crate) fn is_children(binding: &Binding, field: &str) -> bool {

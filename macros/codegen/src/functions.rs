@@ -14,8 +14,8 @@ use crate::names::{ident, preamble, visibility, wide};
 /// The name of the form of a function that pays for its work, if it has such a form. Rules call that. The plain
 /// name is for eager properties and for Rust code.
 pub(crate) fn charged(function: &Function) -> Option<Ident> {
-    let has_form =
-        function.effects.charges && matches!(function.kind, FunctionKind::Plain | FunctionKind::Const);
+    let is_property = matches!(function.kind, FunctionKind::Property | FunctionKind::EagerProperty);
+    let has_form = function.effects.charges && !is_property;
     has_form.then(|| format_ident!("__charged_{}", function.header.name))
 }
 
@@ -34,7 +34,11 @@ impl Generator<'_> {
         let body = BodyWriter::new(self, &function.locals);
         let name = ident(&header.name);
         let text = &header.name;
-        let result = self.ty(&function.result);
+        let ways = self.element_type(&function.result).filter(|_| function.kind == FunctionKind::Pattern);
+        let result = ways.as_ref().map_or_else(|| self.ty(&function.result), |way| quote!(rt::Builder<#way>));
+        let value = |writer: &BodyWriter<'_>, code| {
+            if ways.is_some() { writer.unbuilt(code) } else { writer.owned(code) }
+        };
         let names: Vec<_> = (0..function.arity).map(|at| body.local(LocalId(at))).collect();
         let types = function.params().iter().map(|param| self.parameter_type(&param.ty));
         let scope = effects.fresh.then(|| quote!(__scope: &rt::Scope));
@@ -43,6 +47,9 @@ impl Generator<'_> {
         let public = preamble(header);
         let visibility = visibility(header);
         let wide = wide(function.arity + usize::from(effects.fresh));
+        if function.kind == FunctionKind::Param {
+            return self.param(id);
+        }
         let Some(code) = &function.body else {
             let call = self.extern_call(function, &names);
             return quote! {
@@ -51,8 +58,8 @@ impl Generator<'_> {
                 const _: () = { let _ = #name; };
             };
         };
-        let free = || BodyWriter::unmetered(self, &function.locals).owned(code);
-        let paying = || self.paying(function, &names, &body.owned(code));
+        let free = || value(&BodyWriter::unmetered(self, &function.locals), code);
+        let paying = || self.paying(function, &names, &value(&body, code));
         let is_node = |at: &usize| self.program.shape(&function.locals[*at].ty) == Some(Shape::Tree);
         let nodes = (0..function.arity).filter(is_node).map(|at| &names[at]);
         let budget =
@@ -61,9 +68,13 @@ impl Generator<'_> {
             (FunctionKind::EagerProperty, _) => {
                 let compute = format_ident!("__compute_{text}");
                 let value = free();
+                let mut read = quote!(&#node.0.cache().#name);
+                if !self.starts_empty(&function.result) {
+                    read = quote!(match #read { Some(__value) => __value, None => rt::checked_elsewhere() });
+                }
                 quote! {
                     #[inline]
-                    #public fn #name(#params) -> &#result { &#node.0.cache().#name }
+                    #public fn #name(#params) -> &#result { #read }
                     #[cfg_attr(not(debug_assertions), inline(always))]
                     fn #compute(#params) -> #result { #value }
                 }
@@ -77,6 +88,10 @@ impl Generator<'_> {
                 let key = self.key(header);
                 let value = paying();
                 quote!(#public fn #name(#params) -> rt::Outcome<#result> { rt::memoized(#key, #node, || { #budget #value }) })
+            }
+            (FunctionKind::Lowering, charged) => {
+                let (value, entry) = (paying(), self.lowering_entry(function, &names, budget));
+                quote!(#entry #[doc(hidden)] #wide #visibility fn #charged(#params) -> rt::Outcome<#result> { #value })
             }
             // Whether a function can fail, and so its Rust signature, changes with its body.
             (_, charged) => {
@@ -101,6 +116,61 @@ let value = paying();
                     quote!(#hidden #inline #visibility fn #charged(#params) -> rt::Outcome<#result> { #value })
                 });
                 quote!(#hidden #plain #charged)
+            }
+        }
+    }
+
+    /// The function by which Rust code calls a lowering. It is a run of its own.
+    fn lowering_entry(
+        self,
+        function: &Function,
+        names: &[Ident],
+        budget: Option<TokenStream>,
+    ) -> TokenStream {
+        let (name, public) = (ident(&function.header.name), preamble(&function.header));
+        let (charged, result, wide) = (charged(function), self.ty(&function.result), wide(names.len()));
+        let types = function.params().iter().map(|param| self.parameter_type(&param.ty));
+        let scope = function.effects.fresh.then(|| {
+            let visits = function.params().iter().zip(names).map(|(param, name)| {
+                let borrow = self.is_copy(&param.ty).then(|| quote!(&));
+                self.visit(&param.ty, &quote!((#borrow #name)))
+            });
+            quote!(&{ let visitor = &mut rt::Header::new(0); #(#visits)* rt::Scope::above(visitor.id_limit()) })
+        });
+        quote! {
+            #wide #public fn #name(#(#names: #types),*) -> rt::Outcome<#result> {
+                #budget
+                rt::with_table(|| #charged(#(#names,)* #scope))
+            }
+        }
+    }
+
+    /// The function that makes a setting of a parameter, and the one that reads it.
+    fn param(self, id: FunctionId) -> TokenStream {
+        let function = &self.program[id];
+        let (text, key, ty) = (&function.header.name, self.program.param_key(id), self.ty(&function.result));
+        let (name, charged) = (ident(text), charged(function));
+        let (public, visibility) = (preamble(&function.header), visibility(&function.header));
+        let default = function.body.as_ref().map_or(quote!(rt::unset(#text)), |default| {
+            let value = BodyWriter::new(self, &function.locals).owned(default);
+            self.paying(function, &[], &value)
+        });
+        let (given, converted) = match function.result {
+            Type::List(_) | Type::Str | Type::Float => {
+                (quote!(impl ::core::convert::Into<#ty>), quote!(value.into()))
+            }
+            _ => (ty.clone(), quote!(value)),
+        };
+        quote! {
+            #public fn #name(value: #given) -> rt::Param {
+                let __value: #ty = #converted;
+                rt::Param::new(#key, move || ::core::clone::Clone::clone(&__value))
+            }
+
+            #[doc(hidden)]
+            #visibility fn #charged() -> rt::Outcome<#ty> {
+                if let Some(__value) = rt::param(#key) { return Ok(__value); }
+                #default
             }
         }
     }
@@ -145,7 +215,7 @@ let value = paying();
         let [taken, how]: [Vec<_>; 2] =
             ["__Taken", "__How"].map(|stem| (0..given.len()).map(|at| format_ident!("{stem}{at}")).collect());
         let (returned, converted) = match function.result {
-            Type::List(_) | Type::Str => {
+            Type::List(_) | Type::Str | Type::Float => {
                 (quote!(::core::convert::Into<#result>), quote!(::core::convert::Into::into))
             }
             _ => (quote!(rt::Passes<#result, rt::AsItIs>), quote!(rt::Passes::pass)),
@@ -217,12 +287,14 @@ let value = paying();
         let current = format_ident!("__context{}", id.0);
         let ty = self.ty(&context.ty);
         let tree = self.ty(&context.tree);
+        let by_child = context.position.is_some();
+        let position = context.position.map_or(format_ident!("__position"), |position| body.local(position));
         let root = context.root.as_ref().map(|root| body.owned(root));
         let arms = body.arms(&context.arms, &node, &|value| leave(quote!(return rt::done(#value))));
         quote! {
             #[doc(hidden)]
             #visibility fn #name() -> rt::Context {
-                rt::Context::new(#key, || rt::done(#root), |#node: &#tree, #current: &#ty| { #arms rt::checked_elsewhere() })
+                rt::Context::new(#key, #by_child, || rt::done(#root), |#node: &#tree, #current: &#ty, #position: i64| { #arms rt::checked_elsewhere() })
             }
         }
     }

@@ -19,7 +19,7 @@ impl BodyWriter<'_> {
                 quote!((&::core::convert::identity([#(#elements),*])))
             }
             ExprKind::Gather(Gather::Collection, ..) => {
-                let builder = self.built(list, |builder| quote!(#builder));
+                let builder = self.unbuilt(list);
                 quote!((&#builder))
             }
             _ => match self.expr(list) {
@@ -111,6 +111,11 @@ impl BodyWriter<'_> {
         let fill = self.append(collection, &builder);
         let finish = finish(&builder);
         quote!(({ let mut #builder = #empty; #fill #finish }))
+    }
+
+    /// The elements of a comprehension, which take no allocation if they are few.
+    pub(crate) fn unbuilt(&self, list: &Expr) -> TokenStream {
+        self.built(list, |builder| quote!(#builder))
     }
 
     /// A list, set or map that a comprehension or a concatenation gives.

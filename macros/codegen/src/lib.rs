@@ -5,6 +5,7 @@
 
 mod body;
 mod builtins;
+mod carried;
 mod declarations;
 mod depth;
 mod exprs;
@@ -13,6 +14,8 @@ mod functions;
 mod gather;
 mod names;
 mod notation;
+mod order;
+mod others;
 mod patch;
 mod patterns;
 mod places;
@@ -40,7 +43,7 @@ pub fn generate(program: &Program) -> TokenStream {
 ///
 /// The code allows no lint of rustc, since a crate may forbid any. It must raise none of those that look into macros.
 pub fn generate_for(program: &Program, treewright: &TokenStream, has_prelude: bool) -> TokenStream {
-    let generator = Generator { program, has_prelude };
+    let generator = Generator { program, has_prelude, borrows: false };
     let own = |header: &Header| header.pack == program.root();
     let imports = program[program.root()].imports.iter().enumerate().map(|(number, (path, _))| {
         let (path, alias) = (pack_path(path, 1, Span::call_site()), format_ident!("__import{number}"));
@@ -50,7 +53,7 @@ pub fn generate_for(program: &Program, treewright: &TokenStream, has_prelude: bo
         TypeId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.declaration(id));
     let notations = TypeId::all(program)
         .filter(|(_, item)| own(&item.header))
-        .filter_map(|(id, _)| generator.notate_impl(id));
+        .flat_map(|(id, _)| [generator.notate_impl(id), generator.sortable_impl(id)]);
     let mirrors = TypeId::all(program)
         .filter(|(_, item)| own(&item.header))
         .filter_map(|(id, item)| Some(generator.mirror_impl(id, item.foreign.as_ref()?)));
@@ -77,4 +80,6 @@ pub fn generate_for(program: &Program, treewright: &TokenStream, has_prelude: bo
 struct Generator<'p> {
     program: &'p Program,
     has_prelude: bool,
+    /// Whether the Rust type whose mirror is being written has a lifetime.
+    borrows: bool,
 }

@@ -162,6 +162,7 @@ impl Generator<'_> {
         match ty {
             Type::Bool => quote!(bool),
             Type::Int => quote!(i64),
+            Type::Float => quote!(rt::Float),
             Type::Str => quote!(rt::Str),
             Type::Named(id) => self.path(&self.program[*id].header),
             Type::Facts(id) => self.path(&self.program[*id].header),
@@ -186,7 +187,7 @@ impl Generator<'_> {
                 definition.variants.iter().all(|variant| variant.fields.is_empty())
             }
             Some(definition) => definition.shape == Shape::Id,
-            None => matches!(ty, Type::Bool | Type::Int),
+            None => matches!(ty, Type::Bool | Type::Int | Type::Float),
         }
     }
 

@@ -23,11 +23,22 @@ impl Generator<'_> {
             }
             let fields = declared.fields.iter().enumerate().map(|(at, field)| {
                 let (name, value) = (ident(&field.name), field_value(at));
-                (quote!(#name: ref #value), self.notate(&field.ty, &quote!(#value)))
+                let (write, label) = (self.notate(&field.ty, &quote!(#value)), &field.name);
+                let write = if field.carried {
+                    quote!(if #value.is_some() { __writer.label(#label); #write; })
+                } else {
+                    write
+                };
+                (quote!(#name: ref #value), write)
             });
             let (bindings, writes): (Vec<TokenStream>, Vec<TokenStream>) = fields.unzip();
             let group = group(&format!("{name}("), ")", &quote!(#(#writes;)*));
-            quote!(#path { #(#bindings),* } => #group,)
+            let carried = declared.fields.iter().map(|field| ident(&field.name));
+            let bare = declared
+                .compared()
+                .is_empty()
+                .then(|| quote!(#path { #(#carried: None),* } => __writer.atom(&#name),));
+            quote!(#bare #path { #(#bindings),* } => #group,)
         });
         let name = ident(&definition.header.name);
         Some(quote! {
@@ -45,7 +56,7 @@ impl Generator<'_> {
             group(open, close, &quote!(for #item in #value.iter() { #write; }))
         };
         match ty {
-            Type::Bool | Type::Int => quote!(__writer.atom(#value)),
+            Type::Bool | Type::Int | Type::Float => quote!(__writer.atom(#value)),
             Type::Str => quote!(__writer.string(#value)),
             Type::Named(id) => match self.program[*id].shape {
                 Shape::Tree | Shape::Enum | Shape::Record => quote!(rt::Notate::notate(#value, __writer)),

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use treewright_dsl::program::{Binding, Field, FormKind, Shape, Type, TypeId};
 
 use crate::Generator;
-use crate::foreign::{destructure, is_children, ours, rust_path, theirs, with_children};
+use crate::foreign::{destructure, has_place, is_children, ours, rust_path, theirs, with_children};
 use crate::names::ident;
 
 /// A field of the original's mirror.
@@ -18,21 +18,23 @@ impl Generator<'_> {
     pub(crate) fn patch(self, id: TypeId, number: usize, binding: &Binding) -> TokenStream {
         let definition = &self.program[id];
         let path = self.variant_path(id, number);
-        let all = &definition.variants[number].fields;
+        let all = definition.variants[number].fields.iter().filter(|field| has_place(binding, &field.name));
+        let all: Vec<&Field> = all.collect();
         let (old, anew) = match definition.shape {
-            Shape::Tree => (quote!(old.kind()), quote!(return rt::ExternTree::build(self, lifter))),
+            Shape::Tree => (quote!(old.kind()), quote!(return rt::Mirrors::build(self, lifter))),
             _ => (quote!(old), quote!(return rt::Mirror::lower(self, lifter))),
         };
         let names = all.iter().map(|field| ident(&field.name));
         let olds = all.iter().map(|field| before(&field.name));
         let parts = destructure(&binding.form, quote!(patched), true, anew.clone());
-        let placed: Vec<&Field> = all.iter().filter(|field| !is_children(binding, &field.name)).collect();
+        let placed: Vec<&Field> =
+            all.iter().copied().filter(|field| !is_children(binding, &field.name)).collect();
         // Where the form alone makes no value, a field without nodes may have no conversion either.
         let converts = binding.build.is_none() && binding.can_build();
         let (assigned, fixed): (Vec<&Field>, Vec<&Field>) =
             placed.iter().partition(|field| converts || self.is_walked(&field.ty));
         let edit = match &binding.build {
-            Some(function) => self.built_again(all, binding, function),
+            Some(function) => self.built_again(&all, binding, function),
             None => fixed
                 .iter()
                 .map(|field| self.is_same(field))
@@ -48,8 +50,8 @@ impl Generator<'_> {
         });
         let result = with_children(binding, &quote!(patched));
         quote!({
-            let #path { #(#names: #olds),* } = #old else { #anew };
-            let mut patched = <__Foreign as ::core::clone::Clone>::clone(original);
+            let #path { #(#names: #olds,)* .. } = #old else { #anew };
+            let mut patched = <__Foreign<'s> as ::core::clone::Clone>::clone(original);
             #parts
             if edited { #edit }
             #(#assignments)*
@@ -58,7 +60,7 @@ impl Generator<'_> {
     }
 
     /// Statements that have a `build` function make the fields, and return the copy with those moved into it.
-    fn built_again(self, fields: &[Field], binding: &Binding, function: &str) -> TokenStream {
+    fn built_again(self, fields: &[&Field], binding: &Binding, function: &str) -> TokenStream {
         let function = rust_path(function);
         let placed = fields.iter().filter(|field| !is_children(binding, &field.name));
         let arguments = fields.iter().map(|field| match ours(&field.name) {
@@ -82,13 +84,13 @@ impl Generator<'_> {
                 let (old, new) = (before(field), ours(field));
                 (
                     quote!(if #old.len() != #new.len() { return Ok(built) }),
-                    quote!(rt::adopt::<Self>(patched, &built)),
+                    quote!(rt::adopt::<&'s str, Self>(patched, &built)),
                 )
             }
             None => (TokenStream::new(), quote!(Ok(patched))),
         };
         quote! {
-            let mut built = rt::Built::<__Foreign>::lowered(#function(#(#arguments),*))?;
+            let mut built = rt::Built::<__Foreign<'s>>::lowered(#function(#(#arguments),*))?;
             #recounted #places #parts #swaps
             return #result;
         }
@@ -114,6 +116,9 @@ impl Generator<'_> {
     }
 
     fn field_like(self, field: &Field) -> TokenStream {
+        if field.carried {
+            return self.lowered_anew(field);
+        }
         let new = ours(&field.name);
         let old = before(&field.name);
         let their = theirs(&field.name);

@@ -9,6 +9,7 @@ use treewright_dsl::core::{
 use treewright_dsl::program::{LocalId, Shape, Type, TypeId};
 
 use crate::body::{BodyWriter, Then, leave};
+use crate::builtins::comparison;
 use crate::depth::MAX_DEPTH;
 use crate::exprs::named;
 use crate::names::ident;
@@ -29,6 +30,7 @@ pub(crate) enum Choice<'a> {
     Swap(usize, &'a [Pattern], Swap),
     Search(&'a [ListPart]),
     Alternatives(&'a [Pattern]),
+    Named(&'a Expr, &'a [Pattern]),
 }
 
 /// A test or a binding.
@@ -67,10 +69,14 @@ impl BodyWriter<'_> {
         finish: &dyn Fn(TokenStream) -> TokenStream,
     ) -> TokenStream {
         let arms = arms.iter().map(|arm| {
+            let loans = arm.lends.then(|| self.generator.loans(&arm.pattern.ty, value));
+            // A pattern without calls builds nothing, so the loans can wait until it has matched.
+            let (early, late) = if arm.pattern.calls().is_empty() { (None, loans) } else { (loans, None) };
             let code = self.pattern(&arm.pattern, value, &|| {
-                self.clauses(&arm.clauses, &|| finish(self.owned(&arm.value)))
+                let rest = self.clauses(&arm.clauses, &|| finish(self.owned(&arm.value)));
+                quote!(#late #rest)
             });
-            quote!({ #code })
+            quote!({ #early #code })
         });
         arms.collect()
     }
@@ -138,6 +144,17 @@ impl BodyWriter<'_> {
             PatternKind::Constant(constant) => {
                 alone(Step::If(self.equals_constant(&quote!(#value), constant)))
             }
+            PatternKind::Range(bounds) => {
+                let tests = bounds.iter().map(|(test, bound)| {
+                    let (test, bound) = (comparison(*test), self.borrowed(bound));
+                    quote!(#test(#value, #bound))
+                });
+                alone(Step::If(quote!(#(#tests)&&*)))
+            }
+            PatternKind::Named(call, fields) if fields.is_empty() => {
+                alone(Step::If(self.ways(call, pattern, value)))
+            }
+            PatternKind::Named(call, fields) => return Opening::Choice(Choice::Named(call, fields)),
             PatternKind::Variant(variant, fields, None) => {
                 self.variant(&pattern.ty, *variant, fields, None, value)
             }
@@ -164,6 +181,12 @@ impl BodyWriter<'_> {
             }
         };
         Opening::Step(step, parts)
+    }
+
+    /// The call of a named pattern.
+    fn ways(&self, call: &Expr, pattern: &Pattern, value: &Ident) -> TokenStream {
+        let copy = self.generator.is_copy(&pattern.ty).then(|| quote!(*));
+        call.callee().map(|callee| self.call_with(callee, &[quote!(#copy #value)])).unwrap_or_default()
     }
 
     /// Whether one of the alternatives matches.
@@ -207,6 +230,15 @@ impl BodyWriter<'_> {
             Choice::Alternatives(alternatives) => {
                 let alternatives = alternatives.iter().map(|one| self.pattern(one, value, then));
                 quote!(#({ #alternatives })*)
+            }
+            Choice::Named(call, fields) => {
+                let matches: Vec<Match<'_>> =
+                    fields.iter().map(|field| (field, self.temporary("field"))).collect();
+                let (ways, turn) = (self.ways(call, pattern, value), self.pay(quote!(turn())));
+                let names = matches.iter().map(|(_, name)| name);
+                let way = if fields.len() == 1 { quote!(#(#names)*) } else { quote!((#(#names),*)) };
+                let rest = self.deeper(|| self.all(&matches, then));
+                quote!(for #way in #ways.iter() { #turn #rest })
             }
         })
     }

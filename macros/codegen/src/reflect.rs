@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use treewright_dsl::fingerprint::{eager_source, layout, signature};
-use treewright_dsl::program::{Function, FunctionKind, Header, Program, Shape, Type, TypeId};
+use treewright_dsl::program::{Function, FunctionId, FunctionKind, Header, Program, Shape, Type, TypeId};
 
 use crate::Generator;
 use crate::names::ident;
@@ -14,7 +14,7 @@ use crate::names::ident;
 /// The root pack's `PACK`, and a test for each item that has examples. Without treewright's `interpret`
 /// feature there is no `PACK`, and the tests fail and say so.
 pub fn reflect(program: &Program, module: &Ident, host: Option<&Ident>) -> TokenStream {
-    let generator = Generator { program, has_prelude: true };
+    let generator = Generator { program, has_prelude: true, borrows: false };
     let own = |header: &Header| header.pack == program.root();
     let key = &program[program.root()].key;
     let files = program[program.root()].files.iter().map(|file| {
@@ -33,6 +33,9 @@ pub fn reflect(program: &Program, module: &Ident, host: Option<&Ident>) -> Token
         own(&function.header) && matches!(function.kind, FunctionKind::Extern | FunctionKind::EagerProperty)
     });
     let functions = functions.map(|function| generator.compiled_function(function));
+    let params =
+        FunctionId::all(program).filter(|(_, one)| own(&one.header) && one.kind == FunctionKind::Param);
+    let params = params.map(|(id, _)| generator.compiled_param(id));
     let table = |headers: Vec<&Header>| {
         let entries = headers.into_iter().filter(|header| own(header)).map(|header| {
             let (text, name) = (&header.name, ident(&header.name));
@@ -51,7 +54,8 @@ pub fn reflect(program: &Program, module: &Ident, host: Option<&Ident>) -> Token
             pub static PACK: rt::CompiledPack = rt::CompiledPack::new(rt::Reflection {
                 key: #key, files: &[#(#files),*], imports: &[#(#imports),*], types: &[#(#types),*],
                 place: (#package, #module), host: #host,
-                functions: &[#(#functions),*], eager_source: #eager_source, rules: #rules, batches: #batches,
+                functions: &[#(#functions),*], params: &[#(#params),*],
+                eager_source: #eager_source, rules: #rules, batches: #batches,
             });
             // Or a program that never names `PACK` would be told that its host is unused.
             const _: Option<fn() -> rt::Host> = #host;
@@ -153,6 +157,13 @@ impl Generator<'_> {
         };
         let layout = layout(self.program, definition);
         quote!(rt::CompiledType { name: #text, layout: #layout, tree: #tree })
+    }
+
+    fn compiled_param(self, id: FunctionId) -> TokenStream {
+        let Function { header, result, .. } = &self.program[id];
+        let (text, name, key) = (&header.name, ident(&header.name), self.program.param_key(id));
+        let (lifted, lowered) = (self.lift(result, &quote!((&rt::param(#key)?))), self.lower(result, 0));
+        quote!(rt::CompiledParam { name: #text, read: || Some(#lifted), set: |__values| Some(#name(#lowered)) })
     }
 
     fn compiled_function(self, function: &Function) -> TokenStream {

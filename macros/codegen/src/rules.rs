@@ -5,7 +5,9 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use treewright_dsl::program::{BatchEntry, BatchId, Direction, PipelineId, Repetition, RuleId, Stage, Type};
+use treewright_dsl::program::{
+    BatchEntry, BatchId, Direction, PipelineId, Repetition, RuleId, RuleKind, Stage, Type,
+};
 
 use crate::Generator;
 use crate::body::{BodyWriter, leave};
@@ -23,7 +25,7 @@ impl Generator<'_> {
         let program = self.program;
         let rule = &self.program[id];
         let header = &rule.header;
-        let early = rule.early;
+        let kind = format_ident!("{}", format!("{:?}", rule.kind));
         let tree = self.ty(&rule.tree);
         let attempt = self.attempt(id);
         let name = ident(&header.name);
@@ -40,12 +42,16 @@ impl Generator<'_> {
             let key = self.key(&program[*id].header);
             quote!(let #name = __scope.context::<#ty>(#key)?;)
         });
-        let arms = BodyWriter::new(self, &rule.locals)
-            .arms(&rule.arms, &format_ident!("__node"), &|value| leave(quote!(return Ok(Some(#value)))));
+        let arms = BodyWriter::new(self, &rule.locals).arms(&rule.arms, &format_ident!("__node"), &|value| {
+            leave(match rule.kind {
+                RuleKind::Lint => quote!(__scope.report(#value); return Ok(None)),
+                RuleKind::Plain | RuleKind::Early | RuleKind::Altering => quote!(return Ok(Some(#value))),
+            })
+        });
         quote! {
             #preamble fn #name() -> rt::Rule {
                 let info = rt::RuleInfo {
-                    key: #key, name: #text.into(), file: #file.into(), line: #line, early: #early, roots: #roots, needs: #needs,
+                    key: #key, name: #text.into(), file: #file.into(), line: #line, kind: rt::RuleKind::#kind, roots: #roots, needs: #needs,
                 };
                 rt::Rule::from_parts(info, [#(self::#contexts()),*].into(), #attempt)
             }
@@ -84,7 +90,7 @@ impl Generator<'_> {
             }
             BatchEntry::Rule(rule) => {
                 let path = self.path(&program[rule].header);
-                if program[rule].header.pack != program.root() {
+                if program[rule].header.pack != program.root() || program[rule].kind == RuleKind::Lint {
                     return quote!(rules.push(self::#path()););
                 }
                 let open = groups

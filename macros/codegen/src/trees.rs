@@ -33,15 +33,22 @@ impl<'p> Generator<'p> {
         slots.extend(origin_slot);
         // A tag of its own is quicker to read than one that hides in a field.
         let tagged = (!definition.variants.is_empty()).then(|| quote!(#[repr(u32)]));
+        let carried = self.carried_methods(id);
+        let (derived, equality) = if definition.carried().is_empty() {
+            (quote!(PartialEq, Eq, Hash), TokenStream::new())
+        } else {
+            (TokenStream::new(), self.equality_impls(id, &kind))
+        };
         quote! {
             #[derive(Clone, PartialEq, Eq, Hash)]
             #preamble struct #name(rt::Node<#kind>);
 
             #[doc = #kind_doc]
-            #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+            #[derive(Clone, Debug, #derived)]
             #[non_exhaustive]
             #tagged
             #visibility enum #kind { #variants }
+            #equality
 
             #[doc(hidden)]
             #[derive(Default)]
@@ -52,6 +59,7 @@ impl<'p> Generator<'p> {
                 #[inline]
                 pub fn kind(&self) -> &#kind { self.0.kind() }
                 #(#constructors)*
+                #carried
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn ___fill(mut self, number: u32) -> Self { #fill self }
@@ -99,7 +107,9 @@ impl<'p> Generator<'p> {
         let takes = declared.fields.iter().enumerate().map(|(at, field)| {
             let value = field_value(at);
             let visit = self.visit(&field.ty, &quote!((&#value)));
-            if self.is_told_apart(&field.ty) {
+            if field.carried {
+                quote!(let visitor = &mut header; #visit)
+            } else if self.is_told_apart(&field.ty) {
                 quote!(let visitor = &mut rt::Hashing(&mut header); #visit)
             } else {
                 quote!(header.hash(&#value); let visitor = &mut header; #visit)
@@ -147,6 +157,11 @@ impl<'p> Generator<'p> {
         own.collect()
     }
 
+    /// Whether a type has a default, for the moment before an eager property is filled in.
+    pub(crate) fn starts_empty(self, ty: &Type) -> bool {
+        matches!(self.program.shape(ty), None | Some(Shape::Extern)) && !matches!(ty, Type::Tuple(_))
+    }
+
     /// A slot for each property, and the statements that fill the eager ones.
     fn cache(self, properties: &[&Function]) -> (Vec<TokenStream>, TokenStream) {
         let (mut slots, mut fill) = (Vec::new(), TokenStream::new());
@@ -157,12 +172,17 @@ impl<'p> Generator<'p> {
                 continue;
             }
             let compute = format_ident!("__compute_{}", property.header.name);
+            let (ty, value) = if self.starts_empty(&property.result) {
+                (ty, quote!(value))
+            } else {
+                (quote!(Option<#ty>), quote!(Some(value)))
+            };
             slots.push(quote!(#slot: #ty));
             // The test always passes. It tells the optimizer which variant the property is given.
             fill.extend(quote! {
                 if rt::Kind::number(self.kind()) == number {
                     let value = #compute(&self);
-                    if let Some(cache) = self.0.cache_mut() { cache.#slot = value; }
+                    if let Some(cache) = self.0.cache_mut() { cache.#slot = #value; }
                 }
             });
         }

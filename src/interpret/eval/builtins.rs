@@ -1,6 +1,5 @@
 //! Operators and built-in functions.
 
-use std::cmp::Ordering;
 use std::rc::Rc;
 
 use treewright_dsl::builtins::Builtin;
@@ -10,12 +9,19 @@ use treewright_dsl::program::Type;
 use super::{Evaluated, Frame, Laws};
 use crate::interpret::machine::named;
 use crate::interpret::observer::Event;
+use crate::interpret::order::order;
+use crate::interpret::print::Printer;
 use crate::interpret::value::{Value, mistyped};
 use crate::runtime::collections::element;
-use crate::runtime::fault::arithmetic;
+use crate::runtime::fault::{fail, unlowered};
 use crate::runtime::grow;
+use crate::runtime::numbers::{
+    arithmetic, shift_left, shift_right, unsigned_div, unsigned_less, unsigned_rem, unsigned_shr,
+};
+use crate::runtime::order::sorted;
+use crate::runtime::walk::locate;
 use crate::runtime::work::{Length, grown, scanned};
-use crate::{Facts, Fault, IdSet, Set};
+use crate::{Facts, Fault, Float, IdSet, Set};
 
 impl Frame<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, operands: &[Expr], ty: &Type) -> Evaluated {
@@ -49,6 +55,16 @@ impl Frame<'_> {
         let at = |position: usize| &values[position];
         let count = |count: usize| V::Int(count as i64);
         let checked = |operation| calculate(operation, at(0), builtin, at(1));
+        let ints = || Ok::<_, Fault>((*at(0).int()?, *at(1).int()?));
+        let total =
+            |operation: fn(i64, i64) -> i64| ints().map(|(left, right)| V::Int(operation(left, right)));
+        let partial = |operation: fn(i64, i64) -> Option<i64>| {
+            ints().map(|(left, right)| V::option(operation(left, right).map(V::Int)))
+        };
+        let bits = |count: fn(i64) -> u32| at(0).int().map(|bits| V::Int(count(*bits).into()));
+        let floats = |operation: fn(f64, f64) -> f64| {
+            Ok::<_, Fault>(V::Float(Float(operation(at(0).float()?.0, at(1).float()?.0))))
+        };
         let split = || Ok::<_, Fault>(usize::try_from(*at(1).int()?).unwrap_or(0).min(at(0).list()?.len()));
         let laws = || match operands[0].ty {
             Type::Facts(inference) => Ok(Laws::new(self.env, inference)),
@@ -57,10 +73,49 @@ impl Frame<'_> {
         Ok(match builtin {
             B::Not => V::Bool(!*at(0).bool()?),
             B::Equal => V::Bool(at(0) == at(1)),
-            B::Less => V::Bool(order(at(0), at(1))?.is_lt()),
-            B::AtMost => V::Bool(order(at(0), at(1))?.is_le()),
-            B::Greater => V::Bool(order(at(0), at(1))?.is_gt()),
-            B::AtLeast => V::Bool(order(at(0), at(1))?.is_ge()),
+            B::Less | B::AtMost | B::Greater | B::AtLeast => V::Bool(compare(builtin, at(0), at(1))?),
+            B::BitAnd => total(|left, right| left & right)?,
+            B::BitOr => total(|left, right| left | right)?,
+            B::BitXor => total(|left, right| left ^ right)?,
+            B::BitNot => V::Int(!*at(0).int()?),
+            B::ShiftLeft => checked(shift_left)?,
+            B::ShiftRight => checked(shift_right)?,
+            B::WrappingAdd => total(i64::wrapping_add)?,
+            B::WrappingSub => total(i64::wrapping_sub)?,
+            B::WrappingMul => total(i64::wrapping_mul)?,
+            B::CheckedAdd => partial(i64::checked_add)?,
+            B::CheckedSub => partial(i64::checked_sub)?,
+            B::CheckedMul => partial(i64::checked_mul)?,
+            B::CheckedDiv => partial(i64::checked_div)?,
+            B::CheckedRem => partial(i64::checked_rem)?,
+            B::UnsignedLess => V::Bool(unsigned_less(*at(0).int()?, *at(1).int()?)),
+            B::UnsignedDiv => checked(unsigned_div)?,
+            B::UnsignedRem => checked(unsigned_rem)?,
+            B::UnsignedShr => checked(unsigned_shr)?,
+            B::CountOnes => bits(i64::count_ones)?,
+            B::LeadingZeros => bits(i64::leading_zeros)?,
+            B::TrailingZeros => bits(i64::trailing_zeros)?,
+            B::FloatAdd => floats(|left, right| left + right)?,
+            B::FloatSubtract => floats(|left, right| left - right)?,
+            B::FloatMultiply => floats(|left, right| left * right)?,
+            B::FloatDivide => floats(|left, right| left / right)?,
+            B::FloatNegate => V::Float(Float(-at(0).float()?.0)),
+            B::ToFloat => V::Float(Float(*at(0).int()? as f64)),
+            B::ToInt => V::option(at(0).float()?.to_int().map(V::Int)),
+            B::IntToStr => V::Str(at(0).int()?.to_string().into()),
+            B::FloatToStr => V::Str(at(0).float()?.to_string().into()),
+            B::ParseInt => V::option(at(0).text()?.parse().ok().map(V::Int)),
+            B::Sorted => V::List(sorted(at(0).list()?, order)),
+            B::Fail => fail(at(0).text()?)?,
+            B::Unlowered => {
+                let printer = Printer { program: &self.env.machine.program, special: &|_, _| None };
+                unlowered(&printer.term(&operands[0].ty, at(0)), at(1).text()?)?
+            }
+            B::Locate => {
+                let nodes = |part: V| if let V::Node(_) = part { 1 } else { part.nodes_below().len() as i64 };
+                let found = locate(at(0).parts().into_iter().map(nodes), *at(1).int()?);
+                V::option(found.map(|(part, position)| V::pair(V::Int(part), V::Int(position))))
+            }
             B::Add => checked(i64::checked_add)?,
             B::Subtract => checked(i64::checked_sub)?,
             B::Multiply => checked(i64::checked_mul)?,
@@ -138,13 +193,17 @@ fn calculate(
     arithmetic(checked, *left.int()?, operator.name(), *right.int()?).map(Value::Int)
 }
 
-fn order(left: &Value, right: &Value) -> Result<Ordering, Fault> {
-    match (left, right) {
-        (Value::Int(left), Value::Int(right)) => Ok(left.cmp(right)),
-        (Value::Str(left), Value::Str(right)) => Ok(left.cmp(right)),
-        (Value::Id(left), Value::Id(right)) => Ok(left.cmp(right)),
-        _ => Err(mistyped()),
-    }
+/// `<`, `<=`, `>` or `>=`.
+pub(super) fn compare(operator: Builtin, left: &Value, right: &Value) -> Result<bool, Fault> {
+    let found = match left {
+        Value::Float(left) => left.0.partial_cmp(&right.float()?.0),
+        _ => Some(order(left, right)),
+    };
+    Ok(found.is_some_and(|found| {
+        (found.is_lt() && matches!(operator, Builtin::Less | Builtin::AtMost))
+            || (found.is_eq() && matches!(operator, Builtin::AtMost | Builtin::AtLeast))
+            || (found.is_gt() && matches!(operator, Builtin::Greater | Builtin::AtLeast))
+    }))
 }
 
 /// A set made from two, in whichever form they have.

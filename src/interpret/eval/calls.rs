@@ -1,11 +1,13 @@
 //! Calls of functions and properties.
 
 use treewright_dsl::core::Expr;
-use treewright_dsl::program::{FunctionId, FunctionKind};
+use treewright_dsl::program::{FunctionId, FunctionKind, LocalId};
 
 use super::{Env, Frame, Payer};
 use crate::Fault;
+use crate::interpret::observer::{Event, announce};
 use crate::interpret::value::{Value, mistyped, no_rust};
+use crate::runtime::param::{param, unset};
 use crate::runtime::work::{Length, aside, hold, recurse, turns};
 
 impl Frame<'_> {
@@ -29,6 +31,8 @@ impl Env<'_> {
             (compiled.call)(&arguments).ok_or_else(mistyped)
         } else if function.kind == FunctionKind::Extern {
             Err(no_rust(&function.header.name))
+        } else if function.kind == FunctionKind::Param {
+            self.param(id)
         } else if matches!(function.kind, FunctionKind::Property | FunctionKind::EagerProperty) {
             self.property(id, arguments.first().ok_or_else(mistyped)?)
         } else if function.effects.recursive {
@@ -37,6 +41,20 @@ impl Env<'_> {
             recurse(&function.header.name, || self.body(id, arguments))
         } else {
             self.body(id, arguments)
+        }
+    }
+
+    fn param(self, id: FunctionId) -> Result<Value, Fault> {
+        let (machine, function) = (self.machine, &self.machine.program[id]);
+        let given = machine.bindings.params[id.0]
+            .map_or_else(|| param(machine.function_keys[id.0]), |own| (own.read)());
+        match given {
+            Some(value) => Ok(value),
+            None if function.body.is_none() => unset(&function.header.name),
+            None if function.effects.recursive => {
+                recurse(&function.header.name, || self.body(id, Vec::new()))
+            }
+            None => self.body(id, Vec::new()),
         }
     }
 
@@ -58,14 +76,22 @@ impl Env<'_> {
         let function = &self.machine.program[id];
         turns(function.effects.calls)?;
         locals.resize(function.locals.len(), Value::Bool(false));
-        Frame {
+        let mut frame = Frame {
             env: self,
             declared: &function.locals,
             locals,
             runs: Vec::new(),
             contexts: &[],
             followed: false,
+        };
+        if !(self.observed && function.kind == FunctionKind::Lowering) {
+            return frame.eval(function.body.as_ref().ok_or_else(mistyped)?);
         }
-        .eval(function.body.as_ref().ok_or_else(mistyped)?)
+        announce(&Event::Lowering(id, &frame.locals[..function.arity]));
+        let taken = frame.numbered_arms(function.arms(), &frame.peek(LocalId(0)));
+        announce(&Event::Lowered(
+            taken.as_ref().ok().and_then(Option::as_ref).map(|(arm, result)| (*arm, result)),
+        ));
+        Ok(taken?.ok_or_else(mistyped)?.1)
     }
 }

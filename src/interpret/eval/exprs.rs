@@ -6,13 +6,15 @@ use treewright_dsl::core::{Arm, Clause, Expr, ExprKind, Gather, Literal, Member,
 use treewright_dsl::program::Type;
 
 use super::builtins::{add, union};
+use super::patterns::loan_key;
 use super::{Evaluated, Frame, Payer};
-use crate::Fault;
 use crate::interpret::machine::named;
 use crate::interpret::observer::Event;
 use crate::interpret::value::{Value, mistyped};
+use crate::runtime::carried::inherited;
 use crate::runtime::grow;
 use crate::runtime::work::{fits, turn};
+use crate::{Fault, Float};
 
 impl Frame<'_> {
     pub(crate) fn eval(&mut self, expr: &Expr) -> Evaluated {
@@ -49,6 +51,9 @@ impl Frame<'_> {
                 .find(|(own, _)| own == id)
                 .map(|(_, value)| value.clone())
                 .ok_or_else(mistyped),
+            ExprKind::Inherited(field) => {
+                Ok(inherited(loan_key(field, &expr.ty)).unwrap_or(Value::Option(None)))
+            }
             ExprKind::Call(id, arguments) => self.call(*id, arguments),
             ExprKind::Builtin(builtin, operands) => self.builtin(*builtin, operands, &expr.ty),
             ExprKind::And(operands) => self.both(operands),
@@ -196,6 +201,7 @@ fn value_of(literal: &Literal) -> Value {
     match literal {
         Literal::Bool(flag) => Value::Bool(*flag),
         Literal::Int(number) => Value::Int(*number),
+        Literal::Float(bits) => Value::Float(Float(f64::from_bits(*bits))),
         Literal::Str(text) => Value::Str(text.as_str().into()),
     }
 }

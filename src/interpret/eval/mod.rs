@@ -94,6 +94,11 @@ impl<'a> Frame<'a> {
         Self { contexts, ..self }
     }
 
+    /// Gives a variable its value from the start.
+    pub(crate) fn set(&mut self, local: LocalId, value: Value) {
+        self.bind(local, value, None);
+    }
+
     /// Runs `work` in a frame that is followed.
     pub(crate) fn attempt<T>(
         mut env: Env<'_>,

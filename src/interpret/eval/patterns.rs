@@ -1,13 +1,19 @@
 //! Patterns and clauses. Each calls what follows it once for every way in which it passes.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use treewright_dsl::builtins::Builtin;
 use treewright_dsl::core::{
     Arm, Clause, ClauseKind, Expr, ExprKind, ListPart, Pattern, PatternKind, Swap, Ways,
 };
-use treewright_dsl::program::LocalId;
+use treewright_dsl::program::{LocalId, Type};
 
+use super::builtins::compare;
 use super::{Frame, Search, Then};
 use crate::interpret::observer::{Event, Progress, announce, is_waived};
 use crate::interpret::value::{Value, mistyped};
+use crate::runtime::carried::lend;
 use crate::runtime::grow;
 use crate::runtime::work::turn;
 use crate::{Fault, List};
@@ -15,6 +21,25 @@ use crate::{Fault, List};
 impl<'a> Frame<'a> {
     /// The value of the first arm that matches.
     pub(crate) fn arms(&mut self, arms: &[Arm], subject: &Value) -> Result<Option<Value>, Fault> {
+        Ok(self.numbered_arms(arms, subject)?.map(|(_, value)| value))
+    }
+
+    /// The same, with the arm's position.
+    pub(super) fn numbered_arms(
+        &mut self,
+        arms: &[Arm],
+        subject: &Value,
+    ) -> Result<Option<(usize, Value)>, Fault> {
+        let lender = arms.first().filter(|arm| arm.lends);
+        let carried = lender.map(|arm| self.carried(&arm.pattern.ty, subject)).unwrap_or_default();
+        let _loans: Vec<_> = carried.iter().map(|(key, value)| lend(*key, Some(value))).collect();
+        let Some(number) = self.first_arm(arms, subject)? else { return Ok(None) };
+        self.env.tell(|| Event::Took(arms[number].value.id));
+        self.eval(&arms[number].value).map(|value| Some((number, value)))
+    }
+
+    /// The position of the first arm that matches. Its variables stay bound.
+    pub(crate) fn first_arm(&mut self, arms: &[Arm], subject: &Value) -> Result<Option<usize>, Fault> {
         for (number, arm) in arms.iter().enumerate() {
             let passed = self.pass(|_| Progress::Arm(number), &mut |frame| {
                 frame.pattern(&arm.pattern, subject, &mut |frame| {
@@ -22,11 +47,18 @@ impl<'a> Frame<'a> {
                 })
             })?;
             if passed {
-                self.env.tell(|| Event::Took(arm.value.id));
-                return self.eval(&arm.value).map(Some);
+                return Ok(Some(number));
             }
         }
         Ok(None)
+    }
+
+    /// The carried fields of a node that have a value, each with its key.
+    fn carried(&self, tree: &Type, node: &Value) -> Vec<(u64, Value)> {
+        let values = node.fields().into_iter().rev();
+        let fields = self.env.machine.program.carried(tree).iter().rev().zip(values);
+        let present = fields.filter(|(_, value)| matches!(value, Value::Option(Some(_))));
+        present.map(|(field, value)| (loan_key(&field.name, &field.ty), value)).collect()
     }
 
     /// Whether there is a way to pass the clauses. The first one's variables stay bound.
@@ -95,6 +127,13 @@ impl<'a> Frame<'a> {
             }
             PatternKind::Same(local) => self.read(*local)? == *value,
             PatternKind::Constant(constant) => self.eval(constant)? == *value,
+            PatternKind::Range(bounds) => self.is_within(bounds, value)?,
+            PatternKind::Named(call, fields) => {
+                match self.env.call(call.callee().ok_or_else(mistyped)?, vec![value.clone()])? {
+                    Value::List(ways) if !ways.is_empty() => return self.ways(&ways, fields, then),
+                    found => found == Value::Bool(true),
+                }
+            }
             PatternKind::Variant(variant, fields, swap) if value.variant() == Some(*variant) => {
                 return self.pass(|_| Progress::Test, &mut |frame| frame.variant(fields, *swap, value, then));
             }
@@ -116,6 +155,27 @@ impl<'a> Frame<'a> {
         } else {
             self.miss(pattern.span, Some((&pattern.ty, value)))
         }
+    }
+
+    fn is_within(&mut self, bounds: &[(Builtin, Expr)], value: &Value) -> Result<bool, Fault> {
+        for (test, bound) in bounds {
+            if !compare(*test, value, &self.eval(bound)?)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Matches the fields of a named pattern against each of its ways.
+    fn ways(&mut self, ways: &[Value], fields: &[Pattern], then: Then<'_, 'a>) -> Search {
+        for way in ways {
+            turn()?;
+            let field = |at| if fields.len() == 1 { Some(way.clone()) } else { way.field(at) };
+            if self.pass(|_| Progress::Test, &mut |frame| frame.fields(fields, 0, &field, then))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Goes on from a variable that has just been bound.
@@ -214,6 +274,11 @@ impl<'a> Frame<'a> {
     pub(super) fn all(&mut self, patterns: &[Pattern], values: &[Value], then: Then<'_, 'a>) -> Search {
         self.fields(patterns, 0, &|at| values.get(at).cloned(), then)
     }
+}
+
+/// Values do not know their types, so the key of a carried field holds that too.
+pub(super) fn loan_key(field: &str, ty: &Type) -> u64 {
+    FxBuildHasher.hash_one((field, ty))
 }
 
 fn singles(parts: &[ListPart]) -> usize {

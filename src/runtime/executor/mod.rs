@@ -2,6 +2,7 @@
 //! of that is the same for compiled, interpreted and hand-written rules.
 
 mod batch;
+mod lint;
 mod pass;
 mod restraint;
 mod run;
@@ -13,12 +14,14 @@ mod trace;
 use std::sync::{Arc, OnceLock};
 
 pub use batch::{Batch, UnknownBatch};
+pub use lint::LintReport;
 pub(crate) use restraint::Restraint;
 pub use run::{Budget, RuleStats, Run, Stop};
 use schedule::Schedule;
 pub use trace::Step;
 
 use super::fault::Fault;
+use super::param::{Param, with_params};
 use super::rule::Rule;
 use super::tree::Tree;
 
@@ -51,6 +54,7 @@ struct Options {
 pub struct Executor {
     stages: Vec<Stage<Batch>>,
     options: Options,
+    params: Vec<Param>,
     schedule: OnceLock<Arc<Schedule>>,
 }
 
@@ -66,10 +70,13 @@ impl Executor {
         Self::default()
     }
 
-    /// Appends a batch, or all the batches of another executor, but not its budget or other settings.
+    /// Appends a batch, or all the batches of another executor. That one's parameters then hold for the whole run,
+    /// unless this one sets them too. Its budget and its other settings are dropped.
     #[must_use]
     pub fn then(mut self, next: impl Into<Executor>) -> Self {
-        self.stages_mut().extend(next.into().stages);
+        let Self { stages, params, .. } = next.into();
+        self.stages_mut().extend(stages);
+        self.params.splice(..0, params);
         self
     }
 
@@ -132,7 +139,7 @@ impl Executor {
     /// The batches of another executor, with the settings of this one.
     #[cfg(feature = "interpret")]
     pub(crate) fn with_stages_of(self, other: Self) -> Self {
-        Self { options: self.options, ..Self::new().then(other) }
+        Self { options: self.options, params: self.params, ..Self::new().then(other) }
     }
 
     /// Makes it a failure if a loaded rule still fires in the last round of one of its own `repeat`s.
@@ -144,6 +151,19 @@ impl Executor {
             }
         }
         self
+    }
+
+    /// Sets a parameter for each run.
+    #[must_use]
+    pub fn with_param(mut self, param: Param) -> Self {
+        self.params.push(param);
+        self
+    }
+
+    /// Its parameters.
+    #[cfg(feature = "interpret")]
+    pub(crate) fn params(&self) -> &[Param] {
+        &self.params
     }
 
     /// Sets the limits of a run.
@@ -189,7 +209,7 @@ impl Executor {
 
     /// Rewrites a tree. Whatever stops the run, the tree returned is one that the rules derived from it.
     pub fn run<T: Tree>(&self, tree: &T) -> Run<T> {
-        state::run(self.schedule(), self.options, tree)
+        with_params(&self.params, || state::run(self.schedule(), self.options, tree))
     }
 
     /// Rewrites a tree, and shows `check` the whole tree before and after each firing. The first firing that it
@@ -206,7 +226,8 @@ impl Executor {
         is_watched: impl Fn(&Rule) -> bool,
         check: impl Fn(&T, &T) -> Result<(), String>,
     ) -> Run<T> {
-        let mut run = state::run(self.schedule(), Options { trace: true, ..self.options }, tree);
+        let traced = Options { trace: true, ..self.options };
+        let mut run = with_params(&self.params, || state::run(self.schedule(), traced, tree));
         let watched = run.steps.iter().enumerate().filter(|(_, step)| is_watched(&step.rule));
         let mut verdicts = watched.map(|(at, step)| (at, check(&step.before, &step.after)));
         if let Some((at, Err(reason))) = verdicts.find(|(_, verdict)| verdict.is_err()) {

@@ -40,6 +40,8 @@ pub(super) struct Pass<'p, 's> {
     mask: u64,
     /// How many levels are left until a walk takes the slow way, which looks at the stack and keeps the trace.
     levels_left: i32,
+    /// Whether a context differs by child, so that each takes the slow way.
+    by_child: bool,
 }
 
 /// The next rule to try: a segment, and the positions in it that are still to come.
@@ -68,8 +70,9 @@ impl<'p, 's> Pass<'p, 's> {
         let marks = contexts.is_empty() && number < BATCH_BITS as usize;
         let (mark, mask) =
             if marks { (state.mark | 1 << number, RUN_BITS | 1 << number) } else { (state.mark, 0) };
-        let levels_left = if state.trace.is_some() { 0 } else { STRIDE };
-        let mut pass = Pass { state, prepared, mark, mask, levels_left };
+        let by_child = contexts.iter().any(|context| context.by_child);
+        let levels_left = if state.trace.is_some() || by_child { 0 } else { STRIDE };
+        let mut pass = Pass { state, prepared, mark, mask, levels_left, by_child };
         if pass.skips(tree) {
             return None;
         }
@@ -101,7 +104,12 @@ impl<'p, 's> Pass<'p, 's> {
         let levels_left = self.levels_left;
         match &mut self.state.trace {
             Some(trace) => trace.path.push(position),
+            None if self.by_child => {}
             None => self.levels_left = STRIDE,
+        }
+        if self.by_child {
+            let selected = self.state.scope.select(position);
+            self.check_context(selected);
         }
         let new = grow(|| self.walk(node));
         self.levels_left = levels_left;

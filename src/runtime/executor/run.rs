@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::lint::LintReport;
 use super::schedule::Schedule;
 use super::trace::Step;
 use crate::runtime::fault::Fault;
@@ -198,6 +199,8 @@ pub struct Run<T> {
     /// Every firing in order, if the executor was asked for a trace. The trace ends early once the depths of
     /// its firings add up to 2^18.
     pub steps: Vec<Step<T>>,
+    /// What the lints have to say, batch by batch, about parents first.
+    pub reports: Vec<LintReport<T>>,
     pub(super) schedule: Arc<Schedule>,
     /// By counter, and empty if nothing was counted.
     pub(super) firings: Vec<u64>,
@@ -210,10 +213,17 @@ impl<T> Run<T> {
         self.stats().map(|(name, stats)| (name, stats.firings)).filter(|(_, firings)| *firings > 0)
     }
 
+    /// How often a rule changed the tree, or a lint reported.
+    #[cfg(feature = "interpret")]
+    pub(crate) fn firings_of(&self, rule: &str) -> u64 {
+        let reports = self.reports.iter().filter(|report| report.rule.name() == rule).count();
+        self.firings().find(|(own, _)| *own == rule).map_or(reports as u64, |(_, firings)| firings)
+    }
+
     /// The same run, with each tree converted.
     #[cfg(feature = "interpret")]
     pub(crate) fn map<U>(self, convert: impl Fn(T) -> U) -> Run<U> {
-        let Self { tree, stop, inference_cut_short, steps, schedule, firings, attempts } = self;
+        let Self { tree, stop, inference_cut_short, steps, reports, schedule, firings, attempts } = self;
         let steps = steps.into_iter().map(|Step { batch, iteration, rule, path, before, after }| Step {
             batch,
             iteration,
@@ -224,6 +234,10 @@ impl<T> Run<T> {
         });
         Run {
             steps: steps.collect(),
+            reports: reports
+                .into_iter()
+                .filter_map(|report| report.map(|tree| Some(convert(tree))))
+                .collect(),
             tree: convert(tree),
             stop,
             inference_cut_short,

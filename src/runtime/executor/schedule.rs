@@ -22,6 +22,8 @@ pub(super) struct Prepared {
     pub(super) number: usize,
     pub(super) segments: Vec<Segment>,
     pub(super) contexts: Vec<Context>,
+    pub(super) lints: Vec<Rule>,
+    pub(super) lint_contexts: Vec<Context>,
     /// The kinds at which some rule can match.
     pub(super) roots: u64,
     /// The kinds that every match of every rule holds. A set for each rule would cost more than it skips.
@@ -73,10 +75,17 @@ impl Schedule {
             number: self.batches.len(),
             segments: Vec::new(),
             contexts: Vec::new(),
+            lints: Vec::new(),
+            lint_contexts: Vec::new(),
             roots: 0,
             needs: !0,
         };
         for (index, rule) in batch.rules.iter().enumerate() {
+            if rule.is_lint() {
+                add_contexts(&mut prepared.lint_contexts, rule);
+                prepared.lints.push(rule.clone());
+                continue;
+            }
             prepared.add(
                 Entry { index, counter: self.counter(&rule.info.name), on_trial: rule.on_trial },
                 rule,
@@ -100,11 +109,7 @@ impl Prepared {
         let (roots, needs) = (rule.info.roots, rule.info.needs);
         self.roots |= roots;
         self.needs &= needs;
-        for context in &rule.contexts {
-            if self.contexts.iter().all(|known| known.key != context.key) {
-                self.contexts.push(context.clone());
-            }
-        }
+        add_contexts(&mut self.contexts, rule);
 
         let fusion = rule.fusion.as_ref().filter(|_| fuse);
         let position = fusion.map_or(0, |fusion| fusion.position as usize);
@@ -133,6 +138,14 @@ impl Prepared {
     #[inline]
     pub(super) fn may_match(&self, kinds: u64) -> bool {
         (self.roots & kinds != 0) & (self.needs & !kinds == 0)
+    }
+}
+
+fn add_contexts(contexts: &mut Vec<Context>, rule: &Rule) {
+    for context in &rule.contexts {
+        if contexts.iter().all(|known| known.key != context.key) {
+            contexts.push(context.clone());
+        }
     }
 }
 

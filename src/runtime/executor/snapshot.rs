@@ -35,6 +35,9 @@ impl<T> Run<T> {
         for (rule, firings) in self.firings() {
             let _ = writeln!(text, "{firings} {rule}");
         }
+        for report in &self.reports {
+            let _ = writeln!(text, "{} reports: {}", report.rule.name(), report.message);
+        }
         if self.stop != Stop::Done {
             let _ = writeln!(text, "stopped: {}", self.stop);
         }
@@ -55,6 +58,9 @@ impl<T> Run<T> {
         let left_out = self.firings().map(|(_, firings)| firings).sum::<u64>().saturating_sub(shown);
         if left_out > 0 {
             let _ = write!(text, "\n== After {left_out} more steps ==\n{}", print(&self.tree));
+        }
+        for report in &self.reports {
+            let _ = write!(text, "\n{} reports: {}", report.rule.name(), report.message);
         }
         if self.stop != Stop::Done {
             let _ = write!(text, "\nstopped: {}", self.stop);

@@ -1,10 +1,11 @@
 //! One run: its stages in turn, and the record of what fired.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use super::lint::{self, LintReport};
 use super::pass::{BATCH_BITS, Pass};
 use super::run::{Account, Budget, Run, Stop};
 use super::schedule::{Entry, Prepared, Schedule};
@@ -41,6 +42,8 @@ pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T)
         trial_account: Account::new(Budget::default(), root.size()),
         trial_meter: meter(budget.on_trial()),
         recent: [0; RECENT],
+        linted: Vec::new(),
+        reports: Vec::new(),
         retiring: Vec::new(),
         retired: Vec::new(),
         firings: Vec::new(),
@@ -54,6 +57,11 @@ pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T)
         stop: state.stop,
         inference_cut_short: facts::cuts() != cuts,
         steps: state.trace.map(|trace| trace::replay(root, trace.notes)).unwrap_or_default(),
+        reports: state
+            .reports
+            .into_iter()
+            .filter_map(|one| one.map(|tree| Some(*tree.downcast().ok()?)))
+            .collect(),
         schedule: schedule.clone(),
         firings: state.firings,
         attempts: state.attempts,
@@ -85,6 +93,9 @@ pub(super) struct State<'s> {
     pub(super) trial_meter: Meter,
     /// The counters of the last firings, as a ring.
     recent: [u32; RECENT],
+    /// The batches whose lints have run.
+    linted: Vec<usize>,
+    pub(super) reports: Vec<LintReport<Box<dyn Any>>>,
     /// The counters of the rules that a [`Restraint`](super::Restraint) retires after this walk, and has retired.
     pub(super) retiring: Vec<usize>,
     pub(super) retired: Vec<usize>,
@@ -151,6 +162,11 @@ impl State<'_> {
             trace.starts[number] += 1;
         }
         self.retired.append(&mut self.retiring);
+        let prepared = &self.schedule.batches[number];
+        if !prepared.lints.is_empty() && !self.linted.contains(&number) {
+            self.linted.push(number);
+            lint::run(self, prepared, tree);
+        }
         Pass::run(self, number, tree)
     }
 

@@ -73,7 +73,7 @@ impl Mapper for Replace<'_> {
     }
 }
 
-fn node_at<'a, T: Tree, N: Tree>(root: &'a T, path: &[u32]) -> Option<&'a N> {
+pub(super) fn node_at<'a, T: Tree, N: Tree>(root: &'a T, path: &[u32]) -> Option<&'a N> {
     struct Find<'a, 'p, N> {
         wanted: u32,
         seen: u32,

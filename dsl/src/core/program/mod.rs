@@ -6,15 +6,16 @@
 mod names;
 mod types;
 
-use std::ops::{Index, IndexMut};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::{Index, IndexMut, Range};
 use std::sync::Arc;
 
 pub use names::{Mention, Names, Role, Symbol};
 pub use types::{Bulk, Field, Shape, Type, TypeDef, Variant};
 
-use crate::core::{Arm, Clause, Expr, Pattern};
-pub use crate::syntax::ast::{Direction, Example, Expected, Repetition};
-pub use crate::syntax::forms::{Binding, Foreign, Form, FormKind};
+use crate::core::{Arm, Clause, Expr, ExprKind, Pattern};
+pub use crate::syntax::ast::{Direction, Example, Expected, Repetition, RuleKind};
+pub use crate::syntax::forms::{Binding, Foreign, Form, FormKind, RustType};
 use crate::text::{Diagnostic, File};
 pub use crate::text::{FileId, Span};
 
@@ -63,10 +64,12 @@ tables! {
     packs: PackId => Pack,
     /// Trees, enums, records, ids and extern types.
     types: TypeId => TypeDef,
-    /// Functions, constants and properties.
+    /// Functions, constants, properties, parameters, named patterns and lowerings.
     functions: FunctionId => Function,
-    /// Rewrite rules.
+    /// Rewrite rules and lints.
     rules: RuleId => Rule,
+    /// The rules of lowerings.
+    lowering_rules: LoweringRuleId => LoweringRule,
     /// Inferences, with their rules.
     inferences: InferenceId => Inference,
     /// Contexts.
@@ -105,10 +108,18 @@ impl Program {
     pub fn examples(&self) -> impl Iterator<Item = (&Header, &[Example])> {
         let laws = self.inferences.iter().flat_map(|inference| &inference.laws);
         (self.rules.iter().map(|rule| (&rule.header, &rule.examples[..])))
+            .chain(self.lowering_rules.iter().map(|rule| (&rule.header, &rule.examples[..])))
             .chain(laws.map(|law| (&law.header, &law.examples[..])))
             .chain(self.batches.iter().map(|batch| (&batch.header, &batch.examples[..])))
             .chain(self.pipelines.iter().map(|pipeline| (&pipeline.header, &pipeline.examples[..])))
             .chain(self.functions.iter().map(|function| (&function.header, &function.examples[..])))
+    }
+
+    /// What a run knows a parameter by, in compiled and in interpreted code.
+    pub fn param_key(&self, param: FunctionId) -> u64 {
+        let Function { header, result, .. } = &self[param];
+        let identity = (&self[header.pack].key, &header.name, self.type_name(result));
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(identity)
     }
 
     /// The rules of a batch in order, those of the batches in it included.
@@ -170,7 +181,7 @@ pub struct Local {
     pub is_run: bool,
 }
 
-/// A function, a constant or a property.
+/// A function, or one of its [like](FunctionKind).
 #[derive(Debug)]
 pub struct Function {
     /// Its name and place.
@@ -181,6 +192,8 @@ pub struct Function {
     pub locals: Vec<Local>,
     /// The number of parameters.
     pub arity: usize,
+    /// The fields of a named pattern.
+    pub fields: Vec<Local>,
     /// What it returns.
     pub result: Type,
     /// Its value. Externs, the functions of an interface and those with a syntax error have none.
@@ -195,6 +208,11 @@ impl Function {
     /// The parameters.
     pub fn params(&self) -> &[Local] {
         &self.locals[..self.arity]
+    }
+
+    /// The arms of a body that is a `match`, as that of a lowering is.
+    pub fn arms(&self) -> &[Arm] {
+        if let Some(Expr { kind: ExprKind::Match(_, arms), .. }) = &self.body { arms } else { &[] }
     }
 }
 
@@ -211,6 +229,26 @@ pub enum FunctionKind {
     Property,
     /// `eager property`: computed when the node is built, in the order of declaration. It cannot fail.
     EagerProperty,
+    /// `param`: a constant that a run may set. Its body is the default, if it has one.
+    Param,
+    /// `pattern`: a function of the value that is matched. It gives a list with the fields of each way to match,
+    /// as a tuple if there are several. Without fields, it gives whether there is a way.
+    Pattern,
+    /// `lowering`: a `match` on its first parameter, with the arms of its rules.
+    Lowering,
+}
+
+/// A rule of a lowering.
+#[derive(Debug)]
+pub struct LoweringRule {
+    /// Its name and place.
+    pub header: Header,
+    /// Its lowering.
+    pub lowering: FunctionId,
+    /// Which of the lowering's [arms](Function::arms) are its own.
+    pub arms: Range<usize>,
+    /// Its examples. An input is the lowering's arguments.
+    pub examples: Vec<Example>,
 }
 
 /// What a call of a function may do, directly or through those that it calls.
@@ -222,6 +260,8 @@ pub struct Effects {
     pub fallible: bool,
     /// Build a node.
     pub builds: bool,
+    /// Read a parameter of the run.
+    pub reads_param: bool,
     /// Call the function itself again.
     pub recursive: bool,
     /// Pay for work. That is a fault once the budget is spent, unless it is done for an eager property.
@@ -230,13 +270,13 @@ pub struct Effects {
     pub calls: usize,
 }
 
-/// A rewrite rule.
+/// A rewrite rule or a lint.
 #[derive(Debug)]
 pub struct Rule {
     /// Its name and place.
     pub header: Header,
-    /// Whether it is marked `early`.
-    pub early: bool,
+    /// What it is meant to do. The arms of a lint give a `Str`.
+    pub kind: RuleKind,
     /// The tree that it rewrites. Unknown for a rule of an interface.
     pub tree: Type,
     /// Its variables.
@@ -280,14 +320,20 @@ pub struct Law {
 }
 
 impl Law {
-    /// The expressions of the clauses and the conclusion.
+    /// The outermost expressions of the clauses, the conclusion and the premises.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
-        let concluded = match &self.conclusion {
+        let calls = self.premises.iter().chain(self.clauses.iter().filter_map(Clause::pattern));
+        let values = self.clauses.iter().map(|clause| &clause.value);
+        values.chain(self.concluded()).chain(calls.flat_map(Pattern::calls))
+    }
+
+    /// The expressions of the conclusion.
+    pub fn concluded(&self) -> Vec<&Expr> {
+        match &self.conclusion {
             Conclusion::Fact(fact) | Conclusion::Spelling(fact) => vec![fact],
             Conclusion::Equivalence(left, right) => vec![left, right],
             Conclusion::Subsumes => Vec::new(),
-        };
-        self.clauses.iter().map(|clause| &clause.value).chain(concluded)
+        }
     }
 }
 
@@ -315,6 +361,8 @@ pub struct Context {
     pub tree: Type,
     /// The variables of `root` and `arms`.
     pub locals: Vec<Local>,
+    /// If the value differs by child, the variable for the child's position among the node's, of all trees.
+    pub position: Option<LocalId>,
     /// The value at the root. A context of an interface has none.
     pub root: Option<Expr>,
     /// The value for a node's children. They cover every node, and may read the context at the node.

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{BatchId, ContextId, FileId, FunctionId, InferenceId, PackId, PipelineId, RuleId, Span, TypeId};
+use super::{
+    BatchId, ContextId, FileId, FunctionId, InferenceId, LoweringRuleId, PackId, PipelineId, RuleId, Span,
+    TypeId,
+};
 
 /// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -15,10 +18,12 @@ pub enum Symbol {
     Variant(TypeId, usize),
     /// A field, by the position of its variant and its own.
     Field(TypeId, usize, usize),
-    /// A function, a constant or a property.
+    /// A function, or one of its [like](super::FunctionKind).
     Function(FunctionId),
     /// A rule.
     Rule(RuleId),
+    /// A rule of a lowering.
+    LoweringRule(LoweringRuleId),
     /// An inference.
     Inference(InferenceId),
     /// An entry of an inference, by its position.

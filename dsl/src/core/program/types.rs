@@ -8,6 +8,8 @@ pub enum Type {
     Bool,
     /// `Int`: 64 bits, signed.
     Int,
+    /// `Float`: 64 bits.
+    Float,
     /// `Str`
     Str,
     /// A declared type.
@@ -75,6 +77,13 @@ pub struct TypeDef {
     pub growing: Vec<FunctionId>,
 }
 
+impl TypeDef {
+    /// The fields that it carries. Each variant ends in them.
+    pub fn carried(&self) -> &[Field] {
+        self.variants.first().map_or(&[], |variant| &variant.fields[variant.compared().len()..])
+    }
+}
+
 /// What a value can hold, outside its nodes, that makes it large.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Bulk {
@@ -118,6 +127,11 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// Its fields but for those that are carried.
+    pub fn compared(&self) -> &[Field] {
+        &self.fields[..self.fields.partition_point(|field| !field.carried)]
+    }
+
     /// The position of a field.
     pub fn field(&self, name: &str) -> Option<usize> {
         self.fields.iter().position(|field| field.name == name)
@@ -137,6 +151,8 @@ pub struct Field {
     pub default: Option<Expr>,
     /// Whether a value that is stored here is paid for by its size.
     pub weighed: bool,
+    /// Whether it is no part of equality. Its type is then an option.
+    pub carried: bool,
 }
 
 impl Program {
@@ -148,6 +164,16 @@ impl Program {
     /// The declaration of a declared type.
     pub fn definition(&self, ty: &Type) -> Option<&TypeDef> {
         if let Type::Named(id) = ty { Some(&self[*id]) } else { None }
+    }
+
+    /// The fields that a value of this type carries.
+    pub fn carried(&self, ty: &Type) -> &[Field] {
+        self.definition(ty).map_or(&[], TypeDef::carried)
+    }
+
+    /// Whether a value of this type can be or hold a node.
+    pub fn holds_nodes(&self, ty: &Type) -> bool {
+        self.holds(ty, |held| self[held].shape == Shape::Tree)
     }
 
     /// Whether this is a set of ids, which is a bitset and iterates in ascending order.
@@ -179,6 +205,7 @@ impl Program {
         match ty {
             Type::Bool => "Bool".into(),
             Type::Int => "Int".into(),
+            Type::Float => "Float".into(),
             Type::Str => "Str".into(),
             Type::Named(id) => self[*id].header.name.clone(),
             Type::Facts(id) => self[*id].header.name.clone(),

@@ -52,7 +52,9 @@ pub use interpret::Term;
 #[cfg(feature = "interpret")]
 pub use pack::{CompiledPack, Host, Joining, Labels, LoadError, LoadedPack, Loader, Notation, Reading};
 pub use runtime::collections::{Id, IdSet, List, Map, Set, Str};
-pub use runtime::executor::{Batch, Budget, Executor, LintReport, RuleStats, Run, Step, Stop, UnknownBatch};
+pub use runtime::executor::{
+    Arena, Batch, Budget, Executor, LintReport, RuleStats, Run, Step, Stop, UnknownBatch,
+};
 pub use runtime::facts::Facts;
 pub use runtime::fault::Fault;
 pub use runtime::foreign::{ExternTree, Lifted, LowerError, Traverse};

@@ -53,6 +53,12 @@ impl Printer<'_> {
             let Some(element) = ty.element(self.program) else { return };
             value.elements().unwrap_or_default().iter().for_each(|item| self.write(&element, item, writer));
         };
+        let variant = |writer: &mut TermWriter| {
+            let declared = self.program.definition(ty).zip(value.variant());
+            if let Some(variant) = declared.and_then(|(ty, variant)| ty.variants.get(variant)) {
+                self.variant(variant, &value.fields(), writer);
+            }
+        };
         match value {
             Value::Bool(flag) => writer.atom(flag),
             Value::Int(number) => writer.atom(number),
@@ -78,13 +84,8 @@ impl Printer<'_> {
                     .zip(value.fields())
                     .for_each(|(ty, part)| self.write(ty, &part, writer));
             }),
-            Value::Node(_) | Value::Variant(..) => {
-                let declared = self.program.definition(ty).zip(value.variant());
-                match declared.and_then(|(ty, variant)| ty.variants.get(variant)) {
-                    None => {}
-                    Some(variant) => self.variant(variant, &value.fields(), writer),
-                }
-            }
+            Value::Node(node) => writer.node(node.address(), node.size(), &variant),
+            Value::Variant(..) => variant(writer),
         }
     }
 }

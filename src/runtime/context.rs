@@ -51,6 +51,11 @@ impl Scope {
         Ok(I::from_number(number))
     }
 
+    /// Tells whether an id has been drawn since it was last asked.
+    pub(crate) fn next_id(&self) -> u32 {
+        self.next_id.get()
+    }
+
     /// A context's value at the current node.
     #[inline]
     pub fn context<V: 'static>(&self, key: u64) -> Result<&V, Fault> {

@@ -12,7 +12,7 @@ use super::collections::{Id, IdSet};
 use super::foreign::Origin;
 use super::tree::Tree;
 use super::walk::Visitor;
-use super::{grow, work};
+use super::{grow, sharing, work};
 
 /// A recursion over a tree no deeper than this fits in the stack that [`grow`] guarantees.
 const SHALLOW: u32 = if cfg!(debug_assertions) { 8 } else { 40 };
@@ -228,7 +228,12 @@ impl<K: Kind> Node<K> {
     /// opposite, since that may be a shared list.
     #[inline]
     pub(crate) fn may_be_shared(&self) -> bool {
-        self.size() > LARGE || !self.0.is_unique()
+        self.size() > LARGE || !self.is_unique()
+    }
+
+    #[inline]
+    pub(crate) fn is_unique(&self) -> bool {
+        self.0.is_unique()
     }
 
     /// One more than the highest id in the tree.
@@ -255,10 +260,12 @@ impl<K: Kind> Node<K> {
 
     #[inline(never)]
     fn equal_fields(&self, other: &Self) -> bool {
-        if self.size() > LARGE {
-            work::spend(COMPARISON);
+        let compare = || self.enter(|| self.kind() == other.kind());
+        if self.size() <= LARGE {
+            return compare();
         }
-        self.enter(|| self.kind() == other.kind())
+        work::spend(COMPARISON);
+        sharing::equal_once([self.address(), other.address()], compare)
     }
 }
 
@@ -287,6 +294,8 @@ impl<K: Kind> Hash for Node<K> {
 
 impl<K: Kind> Debug for Node<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        grow(|| self.kind().fmt(f))
+        sharing::show_once(self.address(), self.size() as usize, |is_first| {
+            if is_first { grow(|| self.kind().fmt(f)) } else { f.write_str("..") }
+        })
     }
 }

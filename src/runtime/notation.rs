@@ -2,8 +2,11 @@
 
 use std::fmt::{Debug, Display, Write};
 
+use rustc_hash::FxHashMap;
+
 use super::collections::Id;
 use super::grow;
+use super::sharing::HUGE;
 
 /// A node that holds a long string may stand at millions of places, and take little room until it is printed.
 const MAX_PRINTED: usize = 256 << 20;
@@ -26,6 +29,16 @@ pub struct TermWriter {
     is_cut: bool,
     /// After how many bytes a text that is meant to be short ends.
     room: Option<usize>,
+    /// Set within a huge tree.
+    shared: Option<Shared>,
+}
+
+/// The nodes that stand at several places. A first writing, which is thrown away, finds them.
+enum Shared {
+    /// By address, whether a node has come again.
+    Sought(FxHashMap<usize, bool>),
+    /// The same, and the number of each that has been written.
+    Found(FxHashMap<usize, bool>, FxHashMap<usize, usize>),
 }
 
 impl TermWriter {
@@ -92,6 +105,35 @@ impl TermWriter {
             grow(|| parts(self));
             self.needs_comma = true;
             self.text.push_str(close);
+        }
+    }
+
+    /// A node. In a huge tree, one that comes again is `n1 @ Add(..)` the first time, and then `n1`.
+    pub fn node(&mut self, address: usize, size: usize, write: &dyn Fn(&mut Self)) {
+        match &mut self.shared {
+            None if size > HUGE && self.room.is_none() => {
+                let mut trial =
+                    Self { shared: Some(Shared::Sought(FxHashMap::default())), ..Self::default() };
+                write(&mut trial);
+                if let Some(Shared::Sought(again)) = trial.shared {
+                    self.shared = Some(Shared::Found(again, FxHashMap::default()));
+                }
+                write(self);
+                self.shared = None;
+            }
+            Some(Shared::Sought(again)) if size > 1 => {
+                if !*again.entry(address).and_modify(|again| *again = true).or_default() {
+                    write(self);
+                }
+            }
+            Some(Shared::Found(again, numbers)) if again.get(&address) == Some(&true) => {
+                let next = numbers.len() + 1;
+                match *numbers.entry(address).or_insert(next) {
+                    number if number == next => self.group(&format!("n{number} @ "), "", write),
+                    number => self.atom(&format_args!("n{number}")),
+                }
+            }
+            _ => write(self),
         }
     }
 

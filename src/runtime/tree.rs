@@ -6,7 +6,7 @@ use std::hash::Hash;
 use super::collections::Id;
 use super::node::{Kind, Node};
 use super::notation::{Notate, TermWriter};
-use super::walk::{self, Mapper, Order, Transform, Walk};
+use super::walk::{self, Order, Walk};
 
 /// A tree that a rule file declares. A value is a handle: cloning it copies a pointer.
 ///
@@ -29,7 +29,8 @@ pub trait Tree: Walk + Notate + Clone + Eq + Hash + Debug + 'static {
     }
 
     /// The tree as it is written in an example: `Add(Num(0), Var("x"))`. A value of an extern type is written by
-    /// its `Debug`.
+    /// its `Debug`. Past a [`size`](Self::size) of 4,000,000, a shared node is written once, as `n1 @ Add(..)`, and
+    /// then as `n1`.
     fn to_term(&self) -> String {
         TermWriter::text_of(|writer| self.notate(writer))
     }
@@ -67,7 +68,7 @@ pub trait Tree: Walk + Notate + Clone + Eq + Hash + Debug + 'static {
     /// Offers every id of type `I` to `replace`. `None` keeps the id.
     #[must_use]
     fn map_ids<I: Id>(&self, mut replace: impl FnMut(I) -> Option<I>) -> Self {
-        Transform::new(!0, &mut |id: &I| Ok(replace(*id))).node(self).unwrap_or_else(|| self.clone())
+        walk::map_ids(self, &mut replace).unwrap_or_else(|| self.clone())
     }
 
     /// Calls `visit` on every node of type `T`, parents first.

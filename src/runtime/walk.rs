@@ -10,6 +10,7 @@ use super::collections::{Id, IdSet};
 use super::fault::Fault;
 use super::foreign::inherit_origin;
 use super::tree::Tree;
+use super::work::walkable;
 
 /// A node or another value whose fields hold nodes or ids. Neither method looks inside those nodes.
 pub trait Walk: Sized {
@@ -169,6 +170,25 @@ pub(crate) fn rewrite<R: Tree, T: Tree>(
     Rewrite(order, replace).node(root).unwrap_or_else(|| root.clone())
 }
 
+/// The node with its ids replaced, each at every use.
+pub(crate) fn map_ids<T: Tree, I: Id>(root: &T, replace: &mut dyn FnMut(I) -> Option<I>) -> Option<T> {
+    struct Ids<'t, 'f, I>(&'t mut Transform<'f, I>);
+    impl<I: Id> Mapper for Ids<'_, '_, I> {
+        fn node<N: Tree>(&mut self, node: &N) -> Option<N> {
+            (node.id_limit() > 0).then(|| map_fields(node, self))?
+        }
+
+        fn id<J: Id>(&mut self, id: J) -> Option<J> {
+            self.0.id(id)
+        }
+
+        fn ids<J: Id>(&mut self, ids: &IdSet<J>) -> Option<IdSet<J>> {
+            self.0.ids(ids)
+        }
+    }
+    Ids(&mut Transform::new(!0, &mut |id: &I| Ok(replace(*id)))).node(root)
+}
+
 /// The language's `transform`, over nodes or ids of type `T`. It does not enter a replacement.
 pub struct Transform<'f, T> {
     kinds: u64,
@@ -204,7 +224,14 @@ impl<T: 'static> Mapper for Transform<'_, T> {
         if node.node().kinds() & self.kinds == 0 {
             return None;
         }
-        self.offer(node).or_else(|| map_fields(node, self))
+        self.offer(node).or_else(|| {
+            if let Err(fault) = walkable(node.size())
+                && self.kinds != 0
+            {
+                (self.kinds, self.outcome) = (0, Err(fault));
+            }
+            map_fields(node, self)
+        })
     }
 
     #[inline]
@@ -250,9 +277,13 @@ impl<'f, T: 'static> Collect<'f, T> {
 
 impl<'a, T: 'static> Visitor<'a> for Collect<'_, T> {
     fn node<N: Tree>(&mut self, node: &'a N) {
-        if node.node().kinds() & self.kinds != 0 {
-            self.offer(node);
-            visit_fields(node, self);
+        if node.node().kinds() & self.kinds == 0 {
+            return;
+        }
+        self.offer(node);
+        match walkable(node.size()) {
+            Err(fault) if self.kinds != 0 => (self.kinds, self.outcome) = (0, ControlFlow::Break(fault)),
+            _ => visit_fields(node, self),
         }
     }
 

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::collections::{List, Map, Set, Str};
 use super::facts::Facts;
 use super::fault::{Fault, descend};
+use super::sharing::HUGE;
 use super::tree::Tree;
 
 // The steps that each thing costs. An element that is copied or scanned costs one.
@@ -26,7 +27,7 @@ const FREE: usize = 16;
 const BUNDLE: u32 = 256;
 
 /// No limit on the size of a value is below this.
-const LARGE: usize = 4_000_000;
+const LARGE: usize = HUGE;
 
 /// The default allowance of steps.
 pub(crate) const STEPS: u64 = 100_000_000;
@@ -47,6 +48,8 @@ struct Limits {
     calls: u64,
     /// Of the elements of a collection, and the nodes of a tree.
     size: u64,
+    /// Whether that holds for a tree that is built, and not only for one that is walked along every path.
+    counts_each_use: bool,
 }
 
 // The parts of the meter in use. They are apart so that each common path touches one word.
@@ -62,7 +65,8 @@ thread_local! {
 
 impl Meter {
     /// What stands there while no rule code runs.
-    const NONE: Self = Self::full(Limits { steps: u64::MAX, calls: u64::MAX, size: u64::MAX });
+    const NONE: Self =
+        Self::full(Limits { steps: u64::MAX, calls: u64::MAX, size: u64::MAX, counts_each_use: false });
 
     /// For an input of so many nodes, which may gain `growth` more. Work that is quadratic in the input fits.
     pub(crate) fn new(steps: u64, growth: u64, nodes: usize) -> Self {
@@ -71,7 +75,12 @@ impl Meter {
             steps: steps.saturating_add(nodes.saturating_mul(4 * nodes)).min(u64::MAX / 4),
             calls: steps / CALL + 1000 * nodes,
             size: growth.saturating_add(LARGE as u64 + 100 * nodes),
+            counts_each_use: false,
         })
+    }
+
+    pub(crate) fn counting_each_use(self, counts_each_use: bool) -> Self {
+        Self { limits: Limits { counts_each_use, ..self.limits }, ..self }
     }
 
     const fn full(limits: Limits) -> Self {
@@ -322,7 +331,7 @@ pub fn fits(elements: usize) -> Result<(), Fault> {
     if elements > LARGE { within(elements, "a collection", "elements") } else { Ok(()) }
 }
 
-/// Pays for a new node, and looks at its size. Sharing makes a huge one cheap to build, but not to compare, walk or print.
+/// Pays for a new node, and looks at its size, for a host that walks every path of the result.
 #[inline(always)]
 pub fn bounded<T: Tree>(node: T) -> Result<T, Fault> {
     bound(node.size()).map(|()| built(node))
@@ -330,7 +339,22 @@ pub fn bounded<T: Tree>(node: T) -> Result<T, Fault> {
 
 #[inline(always)]
 pub(crate) fn bound(nodes: usize) -> Result<(), Fault> {
-    if nodes > LARGE { within(nodes, "a tree", "nodes") } else { Ok(()) }
+    if nodes > LARGE && LIMITS.get().counts_each_use { within(nodes, "a tree", "nodes") } else { Ok(()) }
+}
+
+/// Looks at the size of a tree that is about to be walked along every path.
+#[inline(always)]
+pub(crate) fn walkable(nodes: usize) -> Result<(), Fault> {
+    #[cold]
+    fn check(nodes: usize) -> Result<(), Fault> {
+        match LIMITS.get().size.min(u64::from(u32::MAX - 1)) {
+            limit if nodes as u64 > limit => Err(Fault::new(format!(
+                "it must visit a shared node at each use, which takes it past the limit of {limit} nodes"
+            ))),
+            _ => Ok(()),
+        }
+    }
+    if nodes > LARGE { check(nodes) } else { Ok(()) }
 }
 
 #[cold]

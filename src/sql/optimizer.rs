@@ -134,6 +134,7 @@ impl From<Executor> for Optimizer {
         static STANDARD_RULES: LazyLock<FxHashSet<Rule>> =
             LazyLock::new(|| STANDARD.batches().flat_map(Batch::rules).cloned().collect());
         let executor = executor
+            .counting_each_use()
             .or_budget(Budget::default().with_firings(ALLOWANCE).with_growth(ALLOWANCE).with_work(WORK));
         let rules = executor.batches().flat_map(Batch::rules);
         let added: Vec<_> = rules.filter(|rule| !STANDARD_RULES.contains(*rule)).collect();

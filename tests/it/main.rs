@@ -24,6 +24,7 @@ mod rule_files;
 mod run;
 mod runtime;
 mod scripts;
+mod sharing;
 mod snapshots;
 mod trace;
 mod unmodelled;

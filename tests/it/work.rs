@@ -84,8 +84,11 @@ fn sizes_have_limits_however_much_work_is_allowed() {
     let stop = |rule, n| stop(Budget::default().with_work(u64::MAX), || E::Go(rule, n));
     assert_eq!(stop("string", 40), "`string` failed: a string grew past the limit of 32800800 bytes");
     assert_eq!(stop("runs", 40), "`runs` failed: a collection grew past the limit of 4100100 elements");
-    assert_eq!(stop("sharing", 60), "`sharing` failed: a tree grew past the limit of 4100100 nodes");
-    assert_eq!(stop("squares", 12), "`squares` failed: a tree grew past the limit of 4100100 nodes");
+    assert_eq!(stop("sharing", 60), "done");
+    assert_eq!(
+        stop("walk", 60),
+        "`walk` failed: it must visit a shared node at each use, which takes it past the limit of 4100100 nodes"
+    );
     assert_eq!(
         stop("arguments", 0),
         "`arguments` failed: `longer` recursed on ever larger arguments, past the limit of 16400400 elements"

@@ -41,9 +41,13 @@ impl Generator<'_> {
             quote!(#bare #path { #(#bindings),* } => #group,)
         });
         let name = ident(&definition.header.name);
+        let mut body = quote!(match #this { #(#arms)* });
+        if definition.shape == Shape::Tree {
+            body = quote!(__writer.node(self.0.address(), rt::Tree::size(self), &|__writer| #body));
+        }
         Some(quote! {
             impl rt::Notate for #name {
-                fn notate(&self, __writer: &mut rt::TermWriter) { match #this { #(#arms)* } }
+                fn notate(&self, __writer: &mut rt::TermWriter) { #body }
             }
         })
     }

@@ -8,7 +8,7 @@ use crate::Fault;
 use crate::interpret::machine::Machine;
 use crate::interpret::value::{Value, mistyped};
 use crate::runtime::grow;
-use crate::runtime::work::turn;
+use crate::runtime::work::{turn, walkable};
 
 /// A value's replacement, if it has one.
 type Replaced = Result<Option<Value>, Fault>;
@@ -102,6 +102,7 @@ impl<'a> Descent<'a> {
         {
             return Ok(Some(new));
         }
+        walkable(node.size())?;
         self.machine.map_fields(id, value, self.target, &mut |id, child| self.step(id, child, replace))
     }
 }

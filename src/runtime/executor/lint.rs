@@ -13,6 +13,7 @@ use crate::runtime::node::kind_of;
 use crate::runtime::rule::{Body, Rule};
 use crate::runtime::tree::Tree;
 use crate::runtime::walk::Visitor;
+use crate::runtime::work::walkable;
 
 /// Each report has its own path. This many steps of those, in all, end a run.
 const MAX_LEVELS: usize = 1 << 24;
@@ -115,6 +116,7 @@ impl LintWalk<'_, '_> {
             }
         }
         let entered = self.state.scope.enter(node);
+        let entered = entered.and_then(|()| if is_plain { Ok(()) } else { walkable(node.size()) });
         self.check_context(entered);
         self.next_child = 0;
         node.node().enter(|| node.visit(self));

@@ -1,7 +1,9 @@
 //! Runs batches of rules over a tree. The executor alone counts firings, keeps budgets and traces, so all
 //! of that is the same for compiled, interpreted and hand-written rules.
 
+mod arena;
 mod batch;
+mod forest;
 mod lint;
 mod pass;
 mod restraint;
@@ -13,6 +15,7 @@ mod trace;
 
 use std::sync::{Arc, OnceLock};
 
+pub use arena::Arena;
 pub use batch::{Batch, UnknownBatch};
 pub use lint::LintReport;
 pub(crate) use restraint::Restraint;
@@ -45,6 +48,7 @@ struct Options {
     work: Option<u64>,
     trace: bool,
     stats: bool,
+    counts_each_use: bool,
 }
 
 /// A sequence of batches, ready to rewrite any number of trees on any number of threads.
@@ -187,6 +191,13 @@ impl Executor {
         self
     }
 
+    /// Makes the limits on size count a shared node at each use, for a host that walks every path of the result.
+    #[cfg(feature = "sql")]
+    pub(crate) fn counting_each_use(mut self) -> Self {
+        self.options.counts_each_use = true;
+        self
+    }
+
     /// Whether a run records its [`Run::steps`].
     #[must_use]
     pub fn with_trace(mut self, trace: bool) -> Self {
@@ -209,7 +220,7 @@ impl Executor {
 
     /// Rewrites a tree. Whatever stops the run, the tree returned is one that the rules derived from it.
     pub fn run<T: Tree>(&self, tree: &T) -> Run<T> {
-        with_params(&self.params, || state::run(self.schedule(), self.options, tree))
+        with_params(&self.params, || state::run(self.schedule(), self.options, tree, tree))
     }
 
     /// Rewrites a tree, and shows `check` the whole tree before and after each firing. The first firing that it
@@ -227,7 +238,7 @@ impl Executor {
         check: impl Fn(&T, &T) -> Result<(), String>,
     ) -> Run<T> {
         let traced = Options { trace: true, ..self.options };
-        let mut run = with_params(&self.params, || state::run(self.schedule(), traced, tree));
+        let mut run = with_params(&self.params, || state::run(self.schedule(), traced, tree, tree));
         let watched = run.steps.iter().enumerate().filter(|(_, step)| is_watched(&step.rule));
         let mut verdicts = watched.map(|(at, step)| (at, check(&step.before, &step.after)));
         if let Some((at, Err(reason))) = verdicts.find(|(_, verdict)| verdict.is_err()) {

@@ -3,8 +3,10 @@
 //! A walk returns `None` for a subtree that it left alone, so that costs no allocation. Once a run has
 //! halted, every walk returns at once with what it has, which rebuilds the spine above the last firing.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::time::Instant;
+
+use rustc_hash::FxHashMap;
 
 use smallvec::SmallVec;
 
@@ -19,6 +21,7 @@ use crate::runtime::node::{Kind, kind_of};
 use crate::runtime::rule::{Body, Rule, firing};
 use crate::runtime::tree::Tree;
 use crate::runtime::walk::{Mapper, Order, children};
+use crate::runtime::work::walkable;
 
 /// A node's finished mark is the number of a run, above a bit for each of its first batches. Marks of
 /// other runs mean nothing, so a run may share nodes with them, even on other threads.
@@ -42,6 +45,9 @@ pub(super) struct Pass<'p, 's> {
     levels_left: i32,
     /// Whether a context differs by child, so that each takes the slow way.
     by_child: bool,
+    has_contexts: bool,
+    /// By address, each shared node with what became of it. Holding the node keeps the address from being reused.
+    results: FxHashMap<usize, Box<dyn Any>>,
 }
 
 /// The next rule to try: a segment, and the positions in it that are still to come.
@@ -72,7 +78,8 @@ impl<'p, 's> Pass<'p, 's> {
             if marks { (state.mark | 1 << number, RUN_BITS | 1 << number) } else { (state.mark, 0) };
         let by_child = contexts.iter().any(|context| context.by_child);
         let levels_left = if state.trace.is_some() || by_child { 0 } else { STRIDE };
-        let mut pass = Pass { state, prepared, mark, mask, levels_left, by_child };
+        let (has_contexts, results) = (!contexts.is_empty(), FxHashMap::default());
+        let mut pass = Pass { state, prepared, mark, mask, levels_left, by_child, has_contexts, results };
         if pass.skips(tree) {
             return None;
         }
@@ -111,10 +118,32 @@ impl<'p, 's> Pass<'p, 's> {
             let selected = self.state.scope.select(position);
             self.check_context(selected);
         }
-        let new = grow(|| self.walk(node));
+        let new = grow(|| if self.is_shared(node) { self.walk_once(node) } else { self.walk(node) });
         self.levels_left = levels_left;
         if let Some(trace) = &mut self.state.trace {
             trace.path.pop();
+        }
+        new
+    }
+
+    /// Whether the node is to have one result for all its uses.
+    #[inline(always)]
+    fn is_shared<T: Tree>(&self, node: &T) -> bool {
+        self.state.keeps_sharing && !self.has_contexts && node.node().may_be_shared()
+    }
+
+    fn walk_once<T: Tree>(&mut self, node: &T) -> Option<T> {
+        let address = node.node().address();
+        if let Some((_, known)) =
+            self.results.get(&address).and_then(|own| own.downcast_ref::<(T, Option<T>)>())
+        {
+            return known.clone().inspect(|known| self.state.note_reuse(known));
+        }
+        let next_id = self.state.scope.next_id();
+        let new = self.walk(node);
+        // Each use draws ids of its own. A node that is left alone is marked, if the batch has a mark.
+        if self.state.scope.next_id() == next_id && (new.is_some() || self.mask == 0) {
+            self.results.insert(address, Box::new((node.clone(), new.clone())));
         }
         new
     }
@@ -145,6 +174,7 @@ impl<'p, 's> Pass<'p, 's> {
         let current = new.as_ref().unwrap_or(node);
         if current.depth() > 1 {
             let entered = self.state.scope.enter(current);
+            let entered = entered.and_then(|()| walkable(if self.has_contexts { current.size() } else { 0 }));
             self.check_context(entered);
             let rebuilt = self.children(current, true);
             self.state.scope.leave::<T>();
@@ -367,7 +397,7 @@ impl Mapper for Children<'_, '_, '_> {
         self.seen += 1;
         if self.pass.skips(node) || (!self.root_type_too && self.pass.is_root_type(node)) {
             None
-        } else if self.pass.levels_left <= 0 {
+        } else if self.pass.levels_left <= 0 || self.pass.is_shared(node) {
             self.pass.walk_slowly(node, self.seen - 1)
         } else {
             self.pass.walk(node)
@@ -388,6 +418,7 @@ impl Mapper for Operands<'_, '_, '_> {
         if self.pass.skips(node) {
             None
         } else if self.pass.levels_left <= 0
+            || self.pass.is_shared(node)
             || (self.pass.prepared.batch.order == Order::TopDown && self.pass.is_root_type(node))
         {
             self.pass.walk_slowly(node, self.seen - 1)

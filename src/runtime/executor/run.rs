@@ -208,6 +208,21 @@ pub struct Run<T> {
 }
 
 impl<T> Run<T> {
+    /// A run that had nothing to do.
+    pub(super) fn idle(tree: T, schedule: Arc<Schedule>) -> Self {
+        let (steps, reports, firings, attempts) = Default::default();
+        Self {
+            tree,
+            stop: Stop::Done,
+            inference_cut_short: false,
+            steps,
+            reports,
+            schedule,
+            firings,
+            attempts,
+        }
+    }
+
     /// How often each rule changed the tree, in the order of the batches. Rules that never did are left out.
     pub fn firings(&self) -> impl Iterator<Item = (&str, u64)> {
         self.stats().map(|(name, stats)| (name, stats.firings)).filter(|(_, firings)| *firings > 0)
@@ -221,7 +236,6 @@ impl<T> Run<T> {
     }
 
     /// The same run, with each tree converted.
-    #[cfg(feature = "interpret")]
     pub(crate) fn map<U>(self, convert: impl Fn(T) -> U) -> Run<U> {
         let Self { tree, stop, inference_cut_short, steps, reports, schedule, firings, attempts } = self;
         let steps = steps.into_iter().map(|Step { batch, iteration, rule, path, before, after }| Step {

@@ -14,6 +14,7 @@ use super::{Options, Rounds, Stage};
 use crate::runtime::context::Scope;
 use crate::runtime::fault::Fault;
 use crate::runtime::node::Kind;
+use crate::runtime::sharing::{HUGE, distinct_nodes, own_nodes};
 use crate::runtime::tree::Tree;
 use crate::runtime::work::Meter;
 use crate::runtime::{facts, grow, memo};
@@ -24,22 +25,40 @@ const RECENT: usize = 32;
 /// Each step of a trace has its own copy of the nodes above the one replaced. Past so many, the trace ends.
 const TRACED_LEVELS: usize = 1 << 18;
 
-pub(super) fn run<T: Tree>(schedule: &Arc<Schedule>, options: Options, root: &T) -> Run<T> {
+/// From so many nodes or firings on, a shared node is rewritten once. Before that, doing it again costs less.
+const SHARING_PAYS: usize = 1024;
+
+/// A replacement that is larger by no more than this is not searched for shared nodes.
+const SLIGHT_GROWTH: i64 = 64;
+
+/// `root` is a node of type `T`, like `first`, or holds several.
+pub(super) fn run<R: Tree, T: Tree>(
+    schedule: &Arc<Schedule>,
+    options: Options,
+    root: &R,
+    first: &T,
+) -> Run<R> {
     static RUNS: AtomicU64 = AtomicU64::new(1);
     let budget = options.budget.unwrap_or_default();
-    let meter =
-        |budget: Budget| options.work.map_or(budget, |steps| budget.with_work(steps)).meter(root.size());
+    let is_forest = TypeId::of::<R>() != TypeId::of::<T>();
+    let nodes = if is_forest || root.size() > HUGE { distinct_nodes(root) } else { root.size() };
+    let meter = |budget: Budget| {
+        let budget = options.work.map_or(budget, |steps| budget.with_work(steps));
+        budget.meter(nodes).counting_each_use(options.counts_each_use)
+    };
     let mut state = State {
         schedule,
         scope: Scope::over(root),
         root_type: TypeId::of::<T>(),
-        root_tree: root.node().kind().tree(),
+        root_tree: first.node().kind().tree(),
+        keeps_sharing: is_forest || root.size() >= SHARING_PAYS,
+        counts_each_use: options.counts_each_use,
         mark: RUNS.fetch_add(1, Ordering::Relaxed) << BATCH_BITS,
         stop: Stop::Done,
         halted: false,
         fired: 0,
-        account: Account::new(budget, root.size()),
-        trial_account: Account::new(Budget::default(), root.size()),
+        account: Account::new(budget, nodes),
+        trial_account: Account::new(Budget::default(), nodes),
         trial_meter: meter(budget.on_trial()),
         recent: [0; RECENT],
         linted: Vec::new(),
@@ -83,6 +102,8 @@ pub(super) struct State<'s> {
     pub(super) scope: Scope,
     pub(super) root_type: TypeId,
     pub(super) root_tree: usize,
+    pub(super) keeps_sharing: bool,
+    counts_each_use: bool,
     pub(super) mark: u64,
     stop: Stop,
     pub(super) halted: bool,
@@ -182,7 +203,10 @@ impl State<'_> {
         let new = result.map_err(|fault| self.fail(batch.batch.rules[rule.index].name(), fault)).ok()?;
         self.recent[self.fired as usize % RECENT] = rule.counter as u32;
         self.fired += 1;
-        let growth = new.size() as i64 - old.size() as i64;
+        let mut growth = new.size() as i64 - old.size() as i64;
+        if growth > SLIGHT_GROWTH || new.size().max(self.fired as usize) >= SHARING_PAYS {
+            growth = self.heed_sharing(&new, growth);
+        }
         if !self.account.charge(growth) || (rule.on_trial && !self.trial_account.charge(growth)) {
             self.overdraw();
             return None;
@@ -193,9 +217,26 @@ impl State<'_> {
             None => self.start_counting(rule.counter),
         }
         if self.trace.is_some() {
-            self.note(batch, rule.index, &new);
+            self.note(Some((batch, rule.index)), &new);
         }
         Some(new)
+    }
+
+    /// What a large replacement adds to the distinct nodes, given what it adds to the size.
+    #[inline(never)]
+    fn heed_sharing<T: Tree>(&mut self, new: &T, growth: i64) -> i64 {
+        self.keeps_sharing |= new.size().max(self.fired as usize) >= SHARING_PAYS;
+        match growth {
+            _ if self.counts_each_use => growth,
+            _ if new.size() > HUGE => own_nodes(new) as i64 - 1,
+            ..=SLIGHT_GROWTH => growth.max(-(HUGE as i64)),
+            _ => growth.min(own_nodes(new) as i64),
+        }
+    }
+
+    /// Keeps the trace true when a shared node takes the result that it had elsewhere.
+    pub(super) fn note_reuse<T: Tree>(&mut self, new: &T) {
+        self.note(None, new);
     }
 
     /// Left until the first firing, so that a run without one allocates nothing.
@@ -206,14 +247,14 @@ impl State<'_> {
     }
 
     #[cold]
-    fn note<T: Tree>(&mut self, batch: &Prepared, rule: usize, new: &T) {
+    fn note<T: Tree>(&mut self, firing: Option<(&Prepared, usize)>, new: &T) {
         let Some(trace) = &mut self.trace else { return };
         trace.levels += trace.path.len() + 1;
         if trace.levels <= TRACED_LEVELS {
             trace.notes.push(Note {
-                batch: batch.batch.name.clone(),
-                iteration: trace.starts[batch.number],
-                rule: batch.batch.rules[rule].clone(),
+                firing: firing.map(|(Prepared { batch, number, .. }, rule)| {
+                    (batch.name.clone(), trace.starts[*number], batch.rules[rule].clone())
+                }),
                 path: trace.path.clone(),
                 replacement: Box::new(new.clone()),
             });

@@ -23,7 +23,7 @@ pub struct Step<T> {
     pub path: Vec<u32>,
     /// The whole tree before the firing.
     pub before: T,
-    /// The whole tree after it.
+    /// The whole tree after it. Up to the next firing, further uses of shared nodes have their results too.
     pub after: T,
 }
 
@@ -35,22 +35,27 @@ impl<T: Tree> Step<T> {
 }
 
 pub(super) struct Note {
-    pub(super) batch: Str,
-    pub(super) iteration: u32,
-    pub(super) rule: Rule,
+    /// The batch, its iteration and the rule. None where a shared node takes the result that it had elsewhere.
+    pub(super) firing: Option<(Str, u32, Rule)>,
     pub(super) path: Vec<u32>,
     pub(super) replacement: Box<dyn Any>,
 }
 
 pub(super) fn replay<T: Tree>(root: &T, notes: Vec<Note>) -> Vec<Step<T>> {
-    let mut tree = root.clone();
-    let steps = notes.into_iter().map(|Note { batch, iteration, rule, path, replacement }| {
+    let mut steps: Vec<Step<T>> = Vec::new();
+    for Note { firing, path, replacement } in notes {
+        let before = steps.last().map_or(root, |last| &last.after).clone();
         let mut replace = Replace { wanted: 0, seen: 0, rest: &path, replacement: &*replacement };
-        let after = replace.node(&tree).unwrap_or_else(|| tree.clone());
-        let before = std::mem::replace(&mut tree, after.clone());
-        Step { batch, iteration, rule, path, before, after }
-    });
-    steps.collect()
+        let after = replace.node(&before).unwrap_or_else(|| before.clone());
+        match (firing, steps.last_mut()) {
+            (Some((batch, iteration, rule)), _) => {
+                steps.push(Step { batch, iteration, rule, path, before, after })
+            }
+            (None, Some(last)) => last.after = after,
+            (None, None) => {}
+        }
+    }
+    steps
 }
 
 struct Replace<'a> {

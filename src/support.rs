@@ -9,7 +9,7 @@ pub use smallvec::SmallVec;
 pub use treewright_macros::{located, rules};
 
 pub use crate::runtime::carried::{inherited, lend};
-pub use crate::runtime::collections::{Builder, Id, IdSet, IdSetBuilder, List, Map, Set, Str, element};
+pub use crate::runtime::collections::{Builder, Id, IdSet, IdSetBuilder, List, Map, Part, Set, Str, element};
 pub use crate::runtime::context::{Context, Scope};
 pub use crate::runtime::executor::{Batch, Executor};
 pub use crate::runtime::facts::{Derived, Facts, Premises, Theory, candidates};
@@ -17,7 +17,7 @@ pub use crate::runtime::fault::{Fault, descend, fail, unlowered};
 pub use crate::runtime::foreign::{
     Addresses, Built, ExternTree, Lifter, LowerError, Lowered, Mirror, Mirrors, Origin, Pointer, Traverse,
     adopt, edited,
-    fields::{Borrowing, FromFloat, IsBorrowed, IsOwned, Text, narrow, present},
+    fields::{Borrowing, FromFloat, Holder, InBox, InOther, IsBorrowed, IsOwned, Text, narrow, present},
     lower_beside, lower_each, same_number, unbuildable,
 };
 pub use crate::runtime::memo::{memoized, with_table};
@@ -28,8 +28,9 @@ pub use crate::runtime::numbers::{
 };
 pub use crate::runtime::order::{Sortable, order_floats, order_opaque, order_sequences, order_sets, sorted};
 pub use crate::runtime::param::{Param, param, unset};
-pub use crate::runtime::rule::{Rule, RuleInfo, RuleKind, firing};
+pub use crate::runtime::rule::{Compiled, Rule, RuleKind, firing};
 pub use crate::runtime::stack::grow;
+pub use crate::runtime::tagged::Tagged;
 pub use crate::runtime::tree::Tree;
 pub use crate::runtime::walk::{
     Collect, Count, Mapper, Transform, Visitor, Walk, children, locate, map_children, map_fields,

@@ -14,7 +14,7 @@ use crate::interpret::{Attempt, LawId, Reach, Value};
 use crate::pack::LoadedPack;
 use crate::pack::text::Abridge;
 use crate::runtime::notation::TermWriter;
-use crate::runtime::rule::{RuleInfo, unique_key};
+use crate::runtime::rule::RuleInfo;
 use crate::{Executor, Stop};
 
 /// How many misses a report shows.
@@ -89,7 +89,7 @@ impl LoadedPack {
         };
         let findings = Arc::new(Mutex::new(Findings::default()));
         let shared = findings.clone();
-        let info = RuleInfo { key: unique_key(), name: name.clone(), roots: !0, needs: 0, ..self.info(id) };
+        let info = RuleInfo { name: name.clone(), ..self.info(id).for_all_nodes() };
         let spy = self.adapt(id, info, move |pack, node, contexts, _| {
             // With a supply of ids of its own, so that the run is the one that it would be without.
             let attempt = pack.attempt(id, node, contexts, &node.node()?.scope());

@@ -12,6 +12,7 @@ use super::value::Value;
 use crate::runtime::grow;
 use crate::runtime::node::{Header, Kind, Node};
 use crate::runtime::notation::{Notate, TermWriter};
+use crate::runtime::tagged::Tagged;
 use crate::runtime::walk::{Mapper, Visitor, Walk};
 use crate::{List, Tree};
 
@@ -116,6 +117,27 @@ impl TermKind {
     /// The fields that are not carried.
     fn compared(&self) -> &[Value] {
         &self.fields[..self.program[self.tree].variants[self.variant].compared().len()]
+    }
+}
+
+impl Tagged for TermKind {
+    fn tag_at(&self, path: &[u8]) -> Option<i64> {
+        match path.split_first() {
+            None => Some(self.variant as i64),
+            Some((at, rest)) => self.fields.get(usize::from(*at))?.tag_at(rest),
+        }
+    }
+}
+
+impl Tagged for Value {
+    fn tag_at(&self, path: &[u8]) -> Option<i64> {
+        match (self, path.split_first()) {
+            (Self::Bool(flag), _) => flag.tag_at(path),
+            (Self::Int(number), _) => number.tag_at(path),
+            (Self::Str(text), _) => text.tag_at(path),
+            (_, None) => Some(self.variant()? as i64),
+            (_, Some((at, rest))) => self.field(usize::from(*at))?.tag_at(rest),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::interpret::machine::named;
 use crate::interpret::{Attempt, Value};
 use crate::runtime::context::{Context, Scope};
 use crate::runtime::grow;
-use crate::runtime::rule::{RuleInfo, RuleKind, unique_key};
+use crate::runtime::rule::{RuleInfo, RuleKind};
 use crate::{Batch, Executor, Fault, Rule};
 
 impl LoadedPack {
@@ -51,7 +51,7 @@ impl LoadedPack {
         id: RuleId,
         observe: impl Fn(&Value, &Attempt<Option<Value>>) + Send + Sync + 'static,
     ) -> Rule {
-        let info = RuleInfo { key: unique_key(), roots: !0, needs: 0, ..self.info(id) };
+        let info = self.info(id).for_all_nodes();
         self.adapt(id, info, move |pack, node, contexts, scope| {
             let attempt = pack.attempt(id, node, contexts, scope);
             observe(node, &attempt);
@@ -75,6 +75,7 @@ impl LoadedPack {
             },
             roots,
             needs,
+            shapes: program.rule_shapes(id).into(),
         }
     }
 

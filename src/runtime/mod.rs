@@ -17,6 +17,7 @@ pub(crate) mod param;
 pub(crate) mod rule;
 pub(crate) mod sharing;
 pub(crate) mod stack;
+pub(crate) mod tagged;
 pub(crate) mod tree;
 pub(crate) mod walk;
 pub(crate) mod work;

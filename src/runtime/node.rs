@@ -10,6 +10,7 @@ use triomphe::{Arc, UniqueArc};
 
 use super::collections::{Id, IdSet};
 use super::foreign::Origin;
+use super::tagged::Tagged;
 use super::tree::Tree;
 use super::walk::Visitor;
 use super::{grow, sharing, work};
@@ -22,7 +23,7 @@ const COMPARISON: u64 = 16;
 const LARGE: u32 = 256;
 
 /// The variants of a tree, with their fields.
-pub trait Kind: Eq + Debug + 'static {
+pub trait Kind: Tagged + Eq + Debug + 'static {
     /// A slot for each property of the tree.
     type Cache: Default;
 

@@ -49,6 +49,48 @@ pub struct RuleInfo {
     pub roots: u64,
     /// The kind bits that every match holds.
     pub needs: u64,
+    /// The tests that a match passes, as the checker's `rule_shapes` writes them. Empty if there are none.
+    pub shapes: Str,
+}
+
+impl RuleInfo {
+    /// For a copy of the rule that is to be shown every node.
+    #[cfg(feature = "interpret")]
+    pub(crate) fn for_all_nodes(self) -> Self {
+        Self { key: unique_key(), roots: !0, needs: 0, shapes: Str::default(), ..self }
+    }
+}
+
+/// The same for a compiled rule, as constants, which cost rustc least.
+#[allow(missing_docs, reason = "the fields are those of `RuleInfo`")]
+pub struct Compiled {
+    pub key: u64,
+    pub name: &'static str,
+    pub file: &'static str,
+    pub line: u32,
+    pub kind: RuleKind,
+    pub roots: u64,
+    pub needs: u64,
+    pub shapes: &'static str,
+    pub contexts: &'static [fn() -> Context],
+}
+
+impl Compiled {
+    /// The rule with this body.
+    pub fn rule<T: Tree>(self, body: fn(&T, &Scope) -> Result<Option<T>, Fault>) -> Rule {
+        let Self { key, name, file, line, kind, roots, needs, shapes, contexts } = self;
+        let info = RuleInfo {
+            key,
+            name: name.into(),
+            file: file.into(),
+            line,
+            kind,
+            roots,
+            needs,
+            shapes: shapes.into(),
+        };
+        Rule::from_parts(info, contexts.iter().map(|context| context()).collect(), body)
+    }
 }
 
 /// A compiled rule's place in a fused function.
@@ -115,12 +157,12 @@ impl Rule {
             kind: RuleKind::Plain,
             roots: !0,
             needs: 0,
+            shapes: Str::default(),
         };
         Self::from_parts(info, Vec::new(), move |node, _| Ok(rewrite(node)))
     }
 
-    #[doc(hidden)]
-    pub fn from_parts<T: Tree>(
+    pub(crate) fn from_parts<T: Tree>(
         info: RuleInfo,
         contexts: Vec<Context>,
         body: impl Fn(&T, &Scope) -> Result<Option<T>, Fault> + Send + Sync + 'static,

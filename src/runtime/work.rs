@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use smallvec::SmallVec;
 
-use super::collections::{List, Map, Set, Str};
+use super::collections::{List, Map, Part, Set, Str};
 use super::facts::Facts;
 use super::fault::{Fault, descend};
 use super::sharing::HUGE;
@@ -287,6 +287,7 @@ lengths! {
     [T, const N: usize] [T; N] = false,
     [A: smallvec::Array] SmallVec<A> = false,
     [T] List<T> = false,
+    [T] Part<'_, T> = false,
     [T] Set<T> = true,
     [K, V] Map<K, V> = true,
 }

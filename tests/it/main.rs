@@ -23,6 +23,7 @@ mod print;
 mod rule_files;
 mod run;
 mod runtime;
+mod scale;
 mod scripts;
 mod sharing;
 mod snapshots;

@@ -12,6 +12,7 @@ mod exprs;
 mod lower;
 mod patterns;
 pub mod program;
+mod shapes;
 pub(crate) mod typed;
 mod work;
 

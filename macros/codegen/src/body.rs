@@ -15,7 +15,7 @@ pub(crate) enum Code {
     Owned(TokenStream),
     /// Of type `&T`, borrowed from a variable and not from a temporary.
     Borrowed(TokenStream),
-    /// Of type `&[E]`, where `T` is a list of `E`, borrowed likewise.
+    /// Of type `&Part<E>`, where `T` is a list of `E`, borrowed likewise.
     Slice(TokenStream),
 }
 

@@ -132,7 +132,7 @@ impl BodyWriter<'_> {
         let uses = expr.descendants().filter_map(|part| match part.kind {
             ExprKind::Local(local) if !bound_within.contains(&local) => {
                 let element = generator.element_type(&part.ty).filter(|_| self.slices.borrow()[local.0]);
-                let slice = element.map(|element| quote!(&[#element]));
+                let slice = element.map(|element| quote!(&rt::Part<'_, #element>));
                 Some((self.local(local), slice.unwrap_or_else(|| generator.parameter_type(&part.ty))))
             }
             ExprKind::Context(id) => {

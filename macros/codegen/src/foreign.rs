@@ -68,8 +68,27 @@ pub(crate) fn ours(field: &str) -> Ident {
     format_ident!("our_{field}")
 }
 
+/// The part of the Rust value that a `_` or a `[]` stands for.
+pub(crate) fn unnamed(form: &Form) -> Ident {
+    format_ident!("unnamed{}", form.range.start)
+}
+
+/// What the parts of a value are wanted for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    /// To read, with the [`unnamed`] ones too.
+    Keep,
+    Change,
+}
+
 /// A variant or struct, as a pattern or as a value.
-fn compound(path: &str, top: bool, parts: Vec<(&Option<String>, TokenStream)>, rest: bool) -> TokenStream {
+pub(crate) fn compound(
+    path: &str,
+    top: bool,
+    parts: Vec<(&Option<String>, TokenStream)>,
+    rest: bool,
+) -> TokenStream {
     let path = match path {
         "" => quote!(__Foreign),
         _ if top && !path.contains("::") => {
@@ -88,7 +107,7 @@ fn compound(path: &str, top: bool, parts: Vec<(&Option<String>, TokenStream)>, r
 
 /// Statements that take `subject` apart by a form, or else leave by `misfit`.
 struct Destructuring {
-    mutable: bool,
+    access: Access,
     misfit: TokenStream,
     temporaries: usize,
 }
@@ -106,15 +125,16 @@ impl Destructuring {
         let temporary = format_ident!("part{}", self.temporaries);
         treewright_dsl::grow(|| match &form.kind {
             FormKind::Field(name) => theirs(name).into_token_stream(),
+            FormKind::Any if self.access == Access::Keep => unnamed(form).into_token_stream(),
             FormKind::Any => quote!(_),
             FormKind::Bool(value) => quote!(#value),
             FormKind::Empty => {
-                let misfit = &self.misfit;
-                later.extend(quote!(if !#temporary.is_empty() { #misfit }));
-                quote!(#temporary)
+                let (misfit, part) = (&self.misfit, unnamed(form));
+                later.extend(quote!(if !#part.is_empty() { #misfit }));
+                quote!(#part)
             }
             FormKind::Boxed(inner) => {
-                let held = if self.mutable {
+                let held = if self.access == Access::Change {
                     quote!(rt::Pointer::unshared(#temporary))
                 } else {
                     quote!(&**#temporary)
@@ -133,11 +153,11 @@ impl Destructuring {
 pub(crate) fn destructure(
     form: &Form,
     value: TokenStream,
-    mutable: bool,
+    access: Access,
     misfit: TokenStream,
 ) -> TokenStream {
-    let subject = if mutable { quote!(&mut #value) } else { quote!(&#value) };
-    Destructuring { mutable, misfit, temporaries: 0 }.statements(form, &subject, true)
+    let subject = if access == Access::Change { quote!(&mut #value) } else { quote!(&#value) };
+    Destructuring { access, misfit, temporaries: 0 }.statements(form, &subject, true)
 }
 
 impl Generator<'_> {
@@ -206,6 +226,10 @@ impl Generator<'_> {
     /// A block that returns the mirror if the value is of this variant.
     fn lift_variant(self, id: TypeId, number: usize, binding: &Binding) -> TokenStream {
         let fields = &self.program[id].variants[number].fields;
+        // What a shared pointer leads to may be reached again, and so may all within an enum or a record.
+        let is_direct = self.program[id].shape == Shape::Tree
+            && binding.children.is_none()
+            && !binding.form.descendants().into_iter().any(|form| matches!(form.kind, FormKind::Boxed(_)));
         let lifts = fields.iter().map(|field| {
             let (our, their) = (ours(&field.name), theirs(&field.name));
             if is_children(binding, &field.name) {
@@ -214,14 +238,22 @@ impl Generator<'_> {
             if !has_place(binding, &field.name) {
                 return quote!(let #our = None;);
             }
-            let lifted = self.lifted(carried_type(field).unwrap_or(&field.ty), &quote!(#their));
+            let lifted = if is_direct && self.program.shape(&field.ty) == Some(Shape::Tree) {
+                let tree = self.ty(&field.ty);
+                quote!(({
+                    use self::rt::{InBox as _, InOther as _};
+                    Some(lifter.held::<#tree>(::core::borrow::Borrow::borrow(#their), (&rt::Holder(#their)).may_share()))
+                }))
+            } else {
+                self.lifted(carried_type(field).unwrap_or(&field.ty), &quote!(#their))
+            };
             let lifted = self.field_place(id, number, &field.name).expr(&lifted);
             let lifted = if field.carried { quote!(#lifted.map(Some)) } else { lifted };
-            quote!(let Some(#our) = #lifted else { break 'variant };)
+            quote!(let Some(#our) = #lifted else { lifter.expect_repeats(); break 'variant };)
         });
         let values: Vec<_> = fields.iter().map(|field| ours(&field.name)).map(|our| quote!(#our)).collect();
         let (parts, mirror) = (
-            destructure(&binding.form, quote!(*foreign), false, quote!(break 'variant)),
+            destructure(&binding.form, quote!(*foreign), Access::Read, quote!(break 'variant)),
             self.construct(id, number, &values),
         );
         let found = leave(quote!(return Some(#mirror)));
@@ -241,7 +273,7 @@ impl Generator<'_> {
             (Type::Str, _) => {
                 let note = quote!(use self::rt::{IsBorrowed as _, IsOwned as _}; (&rt::Borrowing(#value)).note(lifter););
                 let note = self.borrows.then_some(note);
-                quote!(({ #note Some(rt::Str::from(::std::string::ToString::to_string(#value))) }))
+                quote!(({ #note Some(lifter.text(#value)) }))
             }
             (Type::List(inner), _) => {
                 let inner = self.lifted(inner, &item);

@@ -21,6 +21,7 @@ mod patterns;
 mod places;
 mod reflect;
 mod rules;
+mod tagged;
 mod trees;
 mod walk;
 mod work;
@@ -51,9 +52,9 @@ pub fn generate_for(program: &Program, treewright: &TokenStream, has_prelude: bo
     });
     let types =
         TypeId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.declaration(id));
-    let notations = TypeId::all(program)
-        .filter(|(_, item)| own(&item.header))
-        .flat_map(|(id, _)| [generator.notate_impl(id), generator.sortable_impl(id)]);
+    let notations = TypeId::all(program).filter(|(_, item)| own(&item.header)).flat_map(|(id, _)| {
+        [generator.notate_impl(id), generator.sortable_impl(id), generator.tagged_impl(id)]
+    });
     let mirrors = TypeId::all(program)
         .filter(|(_, item)| own(&item.header))
         .filter_map(|(id, item)| Some(generator.mirror_impl(id, item.foreign.as_ref()?)));

@@ -2,10 +2,12 @@
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
-use treewright_dsl::program::{Binding, Field, FormKind, Shape, Type, TypeId};
+use treewright_dsl::program::{Binding, Field, Form, FormKind, Shape, Type, TypeId};
 
 use crate::Generator;
-use crate::foreign::{destructure, has_place, is_children, ours, rust_path, theirs, with_children};
+use crate::foreign::{
+    Access, compound, destructure, has_place, is_children, ours, rust_path, theirs, unnamed, with_children,
+};
 use crate::names::ident;
 
 /// A field of the original's mirror.
@@ -26,7 +28,12 @@ impl Generator<'_> {
         };
         let names = all.iter().map(|field| ident(&field.name));
         let olds = all.iter().map(|field| before(&field.name));
-        let parts = destructure(&binding.form, quote!(patched), true, anew.clone());
+        if binding.build.is_none() && binding.can_build() && binding.children.is_none() {
+            let parts = destructure(&binding.form, quote!(*original), Access::Keep, anew.clone());
+            let value = self.reassembled(id, number, &binding.form, true);
+            return quote!({ let #path { #(#names: #olds,)* .. } = #old else { #anew }; #parts rt::done(#value) });
+        }
+        let parts = destructure(&binding.form, quote!(patched), Access::Change, anew.clone());
         let placed: Vec<&Field> =
             all.iter().copied().filter(|field| !is_children(binding, &field.name)).collect();
         // Where the form alone makes no value, a field without nodes may have no conversion either.
@@ -59,6 +66,34 @@ impl Generator<'_> {
         })
     }
 
+    /// The value of a form that names all its parts. Only those that stay are cloned, and not the whole original.
+    fn reassembled(self, id: TypeId, number: usize, form: &Form, top: bool) -> TokenStream {
+        let inner = |part| treewright_dsl::grow(|| self.reassembled(id, number, part, false));
+        let clone = quote!(::core::clone::Clone::clone);
+        match &form.kind {
+            FormKind::Field(name) => {
+                let fields = self.program[id].variants[number].fields.iter();
+                let value = fields.filter(|field| field.name == *name).map(|field| {
+                    let (same, their, new) = (self.is_same(field), theirs(name), self.field_like(field));
+                    quote!(if #same { #clone(#their) } else { #new })
+                });
+                self.field_place(id, number, name).expr(&value.collect())
+            }
+            FormKind::Any | FormKind::Empty => {
+                let part = unnamed(form);
+                quote!(#clone(#part))
+            }
+            FormKind::Bool(value) => quote!(#value),
+            FormKind::Boxed(held) => {
+                let held = inner(held);
+                quote!(::core::convert::From::from(#held))
+            }
+            FormKind::Compound { path, parts, .. } => {
+                compound(path, top, parts.iter().map(|(label, part)| (label, inner(part))).collect(), false)
+            }
+        }
+    }
+
     /// Statements that have a `build` function make the fields, and return the copy with those moved into it.
     fn built_again(self, fields: &[&Field], binding: &Binding, function: &str) -> TokenStream {
         let function = rust_path(function);
@@ -78,7 +113,7 @@ impl Generator<'_> {
             // The Rust value of a string, such as an identifier, may know more than its text.
             swaps.extend(if field.ty == Type::Str { quote!(if !#same { #swap }) } else { swap });
         }
-        let parts = destructure(&binding.form, quote!(built), true, quote!(return Ok(built)));
+        let parts = destructure(&binding.form, quote!(built), Access::Change, quote!(return Ok(built)));
         let (recounted, result) = match &binding.children {
             Some((field, _)) => {
                 let (old, new) = (before(field), ours(field));
@@ -101,6 +136,9 @@ impl Generator<'_> {
         let (old, new) = (before(&field.name), ours(&field.name));
         if !self.is_walked(&field.ty) {
             return quote!((#old == #new));
+        }
+        if self.program.shape(&field.ty) == Some(Shape::Tree) {
+            return quote!(rt::Tree::ptr_eq(#old, #new));
         }
         let [first, second] = [&old, &new].map(|value| self.addresses(&field.ty, &quote!(#value)));
         quote!((#first == #second && #old == #new))

@@ -40,6 +40,8 @@ pub(crate) enum Step {
     If(TokenStream),
     /// A Rust pattern and its value.
     IfLet(TokenStream, TokenStream),
+    /// The same, and statements that follow it.
+    IfLetThen(TokenStream, TokenStream, TokenStream),
 }
 
 impl Step {
@@ -48,6 +50,9 @@ impl Step {
             Self::Always(statements) => quote!(#statements #rest),
             Self::If(condition) => quote!(if #condition { #rest }),
             Self::IfLet(pattern, value) => quote!(if let #pattern = #value { #rest }),
+            Self::IfLetThen(pattern, value, statements) => {
+                quote!(if let #pattern = #value { #statements #rest })
+            }
         }
     }
 
@@ -56,6 +61,9 @@ impl Step {
             Self::Always(statements) => statements,
             Self::If(condition) => quote!(if !(#condition) { break #label; }),
             Self::IfLet(pattern, value) => quote!(let #pattern = #value else { break #label; };),
+            Self::IfLetThen(pattern, value, statements) => {
+                quote!(let #pattern = #value else { break #label; }; #statements)
+            }
         }
     }
 }
@@ -172,7 +180,7 @@ impl BodyWriter<'_> {
                 (Step::Always(quote!(let (#(#names),*) = #value;)), matches)
             }
             PatternKind::List(parts) if ListPart::searches(parts) == 0 => {
-                self.slice(parts, quote!(&#value[..]))
+                self.slice(parts, value, quote!(&#value[..]))
             }
             PatternKind::List(parts) => return Opening::Choice(Choice::Search(parts)),
             PatternKind::Or(alternatives, Ways::First) => alone(Step::If(self.any_of(alternatives, value))),
@@ -224,7 +232,7 @@ impl BodyWriter<'_> {
             Choice::Search(parts) if self.depth.get() + runs(parts) > MAX_DEPTH => self.refuse(pattern.span),
             Choice::Search(parts) => {
                 let items = self.temporary("items");
-                let rest = self.search(parts, &items, then);
+                let rest = self.search(parts, value, &items, then);
                 quote!(let #items = &#value[..]; #rest)
             }
             Choice::Alternatives(alternatives) => {
@@ -294,8 +302,8 @@ impl BodyWriter<'_> {
     }
 
     /// Parts with at most one run are a slice pattern of Rust's.
-    fn slice<'a>(&self, parts: &'a [ListPart], items: TokenStream) -> (Step, Vec<Match<'a>>) {
-        let mut matches = Vec::new();
+    fn slice<'a>(&self, parts: &'a [ListPart], whole: &Ident, items: TokenStream) -> (Step, Vec<Match<'a>>) {
+        let (mut matches, mut binding) = (Vec::new(), TokenStream::new());
         let elements = parts.iter().map(|part| match part {
             ListPart::One(pattern) => {
                 let name = self.temporary("item");
@@ -303,33 +311,36 @@ impl BodyWriter<'_> {
                 quote!(#name)
             }
             ListPart::Search(local) | ListPart::Rest(local) => {
-                self.run(*local).map_or(quote!(..), |name| quote!(#name @ ..))
+                let Some(name) = self.run(*local) else { return quote!(..) };
+                binding = quote!(let #name = &#whole.part(#name););
+                quote!(#name @ ..)
             }
         });
-        (Step::IfLet(quote!([#(#elements),*]), items), matches)
+        let pattern = quote!([#(#elements),*]);
+        (Step::IfLetThen(pattern, items, binding), matches)
     }
 
     /// Matches the slice in `items`, trying each length for each run but the last.
-    fn search(&self, parts: &[ListPart], items: &Ident, then: Then<'_>) -> TokenStream {
+    fn search(&self, parts: &[ListPart], whole: &Ident, items: &Ident, then: Then<'_>) -> TokenStream {
         if ListPart::searches(parts) == 0 {
-            let (step, matches) = self.slice(parts, quote!(#items));
+            let (step, matches) = self.slice(parts, whole, quote!(#items));
             return step.around(&self.deeper(|| self.all(&matches, then)));
         }
         let rest = self.temporary("rest");
         if let [ListPart::Search(local), others @ ..] = parts {
             let length = format_ident!("{rest}_at");
             let count = proc_macro2::Literal::usize_unsuffixed(others.len() - runs(others));
-            let binding = self.run(*local).map(|name| quote!(let #name = &#items[..#length];));
-            let code = self.deeper(|| self.search(others, &rest, then));
+            let binding = self.run(*local).map(|name| quote!(let #name = &#whole.part(&#items[..#length]);));
+            let code = self.deeper(|| self.search(others, whole, &rest, then));
             let lengths = quote!((#items.len() + 1).saturating_sub(#count));
             let turn = self.pay(quote!(turn()));
             return quote!(for #length in 0..#lengths { #turn #binding let #rest = &#items[#length..]; #code });
         }
         let (singles, others) =
             parts.split_at(parts.iter().take_while(|part| matches!(part, ListPart::One(_))).count());
-        let (step, matches) = self.slice(singles, quote!(#rest));
+        let (step, matches) = self.slice(singles, whole, quote!(#rest));
         let count = proc_macro2::Literal::usize_unsuffixed(singles.len());
-        let code = self.deeper(|| self.all(&matches, &|| self.search(others, items, then)));
+        let code = self.deeper(|| self.all(&matches, &|| self.search(others, whole, items, then)));
         let code = step.around(&code);
         quote!(if let Some((#rest, #items)) = #items.split_at_checked(#count) { #code })
     }

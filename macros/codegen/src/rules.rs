@@ -1,7 +1,10 @@
 //! Rules, batches and pipelines.
 //!
 //! A rule is a function that tries it and one that describes it. A batch also gets a `match` on the node's
-//! kind over its own pack's rules, which the executor calls for as long as those stay neighbours.
+//! kind over its own pack's rules, which the executor calls for as long as those stay neighbours. Rules
+//! that have none go through the executor's decision tree.
+
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -15,6 +18,13 @@ use crate::names::{hash, ident, preamble};
 
 /// How many rules one fused function holds: a bit of a `u64` each.
 const FUSED: usize = 64;
+
+/// With more rules than this on one variant, a batch's decision tree is quicker than trying them in turn.
+const CROWDED: usize = 24;
+
+fn rules_among(entries: &[BatchEntry]) -> impl Iterator<Item = RuleId> {
+    entries.iter().filter_map(|entry| if let BatchEntry::Rule(rule) = *entry { Some(rule) } else { None })
+}
 
 impl Generator<'_> {
     fn attempt(self, id: RuleId) -> Ident {
@@ -35,6 +45,7 @@ impl Generator<'_> {
         let file = &program[header.span.file].path;
         let line = program[header.span.file].line_of(header.span.start) as u32;
         let (roots, needs) = program.rule_kinds(id);
+        let shapes = program.rule_shapes(id);
         let contexts = rule.contexts.iter().map(|context| self.path(&program[*context].header));
         let reads = rule.contexts.iter().map(|id| {
             let name = format_ident!("__context{}", id.0);
@@ -50,10 +61,11 @@ impl Generator<'_> {
         });
         quote! {
             #preamble fn #name() -> rt::Rule {
-                let info = rt::RuleInfo {
-                    key: #key, name: #text.into(), file: #file.into(), line: #line, kind: rt::RuleKind::#kind, roots: #roots, needs: #needs,
-                };
-                rt::Rule::from_parts(info, [#(self::#contexts()),*].into(), #attempt)
+                rt::Compiled {
+                    key: #key, name: #text, file: #file, line: #line, kind: rt::RuleKind::#kind, roots: #roots, needs: #needs,
+                    shapes: #shapes, contexts: &[#(self::#contexts),*],
+                }
+                .rule(#attempt)
             }
 
             #[inline]
@@ -83,15 +95,23 @@ impl Generator<'_> {
         let text = &batch.header.name;
         let preamble = preamble(&batch.header);
         let mut groups: Vec<Vec<RuleId>> = Vec::new();
-        let additions = self.entries(id).into_iter().map(|entry| match entry {
-            BatchEntry::Batch(inner) => {
+        let entries = self.entries(id);
+        let fuses = !self.is_crowded(&entries);
+        // A table and not a statement for each, which rustc would take quadratic time to check.
+        let additions =
+            entries.chunk_by(|one, next| matches!([one, next], [BatchEntry::Rule(_), BatchEntry::Rule(_)]));
+        let additions = additions.map(|entries| {
+            if let [BatchEntry::Batch(inner)] = *entries {
                 let path = self.path(&program[inner].header);
-                quote!(rules.extend_from_slice(#path().rules());)
+                return quote!(rules.extend_from_slice(#path().rules()););
             }
-            BatchEntry::Rule(rule) => {
+            let rows = rules_among(entries).map(|rule| {
                 let path = self.path(&program[rule].header);
-                if program[rule].header.pack != program.root() || program[rule].kind == RuleKind::Lint {
-                    return quote!(rules.push(self::#path()););
+                if !fuses
+                    || program[rule].header.pack != program.root()
+                    || program[rule].kind == RuleKind::Lint
+                {
+                    return quote!(self::#path);
                 }
                 let open = groups
                     .iter()
@@ -104,8 +124,12 @@ impl Generator<'_> {
                 let function = format_ident!("__fused{group}");
                 let key = hash(&[&program[program.root()].key, text, &group.to_string()]);
                 groups[group].push(rule);
-                quote!(rules.push(self::#path().fused(#key, #position, #function));)
-            }
+                quote!(|| self::#path().fused(#key, #position, #function))
+            });
+            quote!({
+                const __RULES: &[fn() -> rt::Rule] = &[#(#rows),*];
+                for __rule in __RULES { rules.push(__rule()); }
+            })
         });
         let additions: Vec<TokenStream> = additions.collect();
         let functions = groups
@@ -122,6 +146,17 @@ impl Generator<'_> {
                 rt::Batch::#repetition(#text, rules) #direction
             }
         }
+    }
+
+    fn is_crowded(self, entries: &[BatchEntry]) -> bool {
+        let mut counts: HashMap<(&Type, usize), usize> = HashMap::new();
+        for rule in rules_among(entries).map(|rule| &self.program[rule]) {
+            let variants = rule.arms.iter().flat_map(|arm| arm.pattern.variants().into_iter().flatten());
+            for variant in HashSet::<usize>::from_iter(variants) {
+                *counts.entry((&rule.tree, variant)).or_default() += 1;
+            }
+        }
+        counts.into_values().any(|count| count > CROWDED)
     }
 
     fn fused(self, name: &Ident, rules: &[RuleId]) -> TokenStream {

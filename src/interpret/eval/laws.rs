@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use treewright_dsl::core::Pattern;
+use treewright_dsl::core::{Pattern, PatternKind};
 use treewright_dsl::program::{Conclusion, Inference, InferenceId, Law};
 
 use super::{Env, Frame, Search};
@@ -66,9 +66,14 @@ impl<'a> Laws<'a> {
     /// The conclusion of the first of the `wanted` laws that applies to two facts.
     fn first(&self, wanted: fn(&Conclusion) -> bool, facts: [&Value; 2]) -> Result<Option<Concluded>, Fault> {
         descend(&self.inference.header.name, || {
-            let facts = facts.map(Value::clone);
             let mut found = None;
             for law in self.inference.laws.iter().filter(|law| wanted(&law.conclusion)) {
+                if law.premises.iter().zip(facts).any(|(premise, fact)| is_other_variant(premise, fact))
+                    && is_plain(&law.premises[0])
+                {
+                    continue;
+                }
+                let facts = facts.map(Value::clone);
                 let mut frame = Frame::new(self.env, &law.locals);
                 if frame.all(&law.premises, &facts, &mut |frame| {
                     frame.conclude(law, &mut |one| found = Some(one))
@@ -145,6 +150,20 @@ impl Theory<Value> for Laws<'_> {
     fn equivalence(&self, left: &Value, right: &Value) -> Result<Option<Value>, Fault> {
         let found = self.first(|conclusion| matches!(conclusion, Conclusion::Spelling(_)), [left, right])?;
         Ok(if let Some(Concluded::Fact(fact)) = found { Some(fact) } else { None })
+    }
+}
+
+fn is_other_variant(premise: &Pattern, fact: &Value) -> bool {
+    matches!(premise.kind, PatternKind::Variant(variant, ..) if fact.variant() != Some(variant))
+}
+
+/// Whether matching it can neither fail nor cost work.
+fn is_plain(premise: &Pattern) -> bool {
+    match &premise.kind {
+        PatternKind::Any | PatternKind::Same(_) => true,
+        PatternKind::Bind(_, inner) => is_plain(inner),
+        PatternKind::Variant(_, fields, _) => fields.iter().all(|field| grow(|| is_plain(field))),
+        _ => false,
     }
 }
 

@@ -70,7 +70,7 @@ pub(crate) struct Frame<'a> {
     env: Env<'a>,
     declared: &'a [Local],
     locals: Vec<Value>,
-    /// For each variable that is bound to a run, where that lies in the list in its slot. Only reading copies it.
+    /// For each variable that is bound to a run, where that lies in the list in its slot. Only reading makes a list of it.
     runs: Vec<Option<Range<usize>>>,
     contexts: &'a [(ContextId, Value)],
     /// Whether observers are told of the search. That is so for the patterns and clauses of an attempt, but for none
@@ -141,7 +141,7 @@ impl<'a> Frame<'a> {
 
     fn peek(&self, local: LocalId) -> Value {
         match (&self.locals[local.0], self.runs.get(local.0)) {
-            (Value::List(whole), Some(Some(run))) => Value::List(whole[run.clone()].into()),
+            (Value::List(whole), Some(Some(run))) => Value::List(whole.range(run.clone())),
             (value, _) => value.clone(),
         }
     }

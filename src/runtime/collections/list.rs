@@ -1,6 +1,6 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use smallvec::SmallVec;
 use triomphe::ThinArc;
@@ -11,13 +11,54 @@ use crate::runtime::work::spend_on;
 pub type Builder<T> = SmallVec<[T; 8]>;
 
 /// The language's `[T]`: a shared, immutable slice. An empty one allocates nothing.
-pub struct List<T>(Option<ThinArc<(), T>>);
+pub struct List<T>(Option<ThinArc<View<T>, T>>);
+
+/// Set in a list that has no elements of its own, but shows a range of another's.
+type View<T> = Option<Box<(List<T>, Range<usize>)>>;
+
+/// A part this short is copied.
+const COPIED: usize = 16;
+
+/// A run of a list, which a pattern has bound.
+pub struct Part<'a, T> {
+    whole: &'a List<T>,
+    items: &'a [T],
+}
+
+impl<T> Deref for Part<'_, T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        self.items
+    }
+}
+
+impl<T: Clone> From<&Part<'_, T>> for List<T> {
+    #[inline]
+    fn from(Part { whole, items }: &Part<'_, T>) -> Self {
+        let start = (items.as_ptr().addr() - whole.as_ptr().addr()) / size_of::<T>().max(1);
+        whole.range(start..start + items.len())
+    }
+}
 
 impl<T> List<T> {
     #[doc(hidden)]
     #[inline]
     pub fn from_exact(items: impl ExactSizeIterator<Item = T>) -> Self {
-        Self((items.len() > 0).then(|| ThinArc::from_header_and_iter((), items)))
+        Self((items.len() > 0).then(|| ThinArc::from_header_and_iter(None, items)))
+    }
+
+    /// `items` lie in this list.
+    #[doc(hidden)]
+    #[inline]
+    pub fn part<'a>(&'a self, items: &'a [T]) -> Part<'a, T> {
+        Part { whole: self, items }
+    }
+
+    #[cold]
+    fn viewed(view: &View<T>) -> &[T] {
+        view.as_ref().map_or(&[], |view| &view.0[view.1.clone()])
     }
 
     #[doc(hidden)]
@@ -29,6 +70,23 @@ impl<T> List<T> {
 
 #[doc(hidden)]
 impl<T: Clone> List<T> {
+    /// Some of the elements. They are shared, unless that would keep more than as many others alive.
+    #[inline]
+    pub(crate) fn range(&self, range: Range<usize>) -> Self {
+        if range.len() == self.len() {
+            return self.clone();
+        }
+        let (owner, start) = match self.0.as_ref().and_then(|shared| shared.header.header.as_deref()) {
+            Some((owner, shown)) => (owner, shown.start + range.start),
+            None => (self, range.start),
+        };
+        if range.len() <= COPIED.max(owner.len() / 2) {
+            return self[range].into();
+        }
+        let view = Box::new((owner.clone(), start..start + range.len()));
+        Self(Some(ThinArc::from_header_and_iter(Some(view), std::iter::empty())))
+    }
+
     /// The list with the replacements made, or `None` if there were none.
     #[inline]
     pub fn map_items(&self, mut replace: impl FnMut(&T) -> Option<T>) -> Option<Self> {
@@ -96,7 +154,11 @@ impl<T> Deref for List<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        self.0.as_ref().map_or(&[], |shared| &shared.slice)
+        match &self.0 {
+            None => &[],
+            Some(shared) if shared.slice.is_empty() => Self::viewed(&shared.header.header),
+            Some(shared) => &shared.slice,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ mod set;
 mod text;
 
 pub use id_set::{Id, IdSet, IdSetBuilder};
-pub use list::{Builder, List, element};
+pub use list::{Builder, List, Part, element};
 pub use map::Map;
 pub use set::Set;
 pub use text::Str;

@@ -45,6 +45,9 @@ impl<T: Clone + Eq + Hash> Set<T> {
     /// The elements that are not in `other`.
     #[must_use]
     pub fn difference(&self, other: &Self) -> Self {
+        if self.0.dwarfs(&other.0) {
+            return Self(self.0.without(&other.0));
+        }
         self.iter().filter(|item| !other.contains(item)).cloned().collect()
     }
 

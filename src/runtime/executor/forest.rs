@@ -3,6 +3,7 @@
 use crate::runtime::collections::List;
 use crate::runtime::node::{Hashing, Header, Kind, Node};
 use crate::runtime::notation::{Notate, TermWriter};
+use crate::runtime::tagged::Tagged;
 use crate::runtime::tree::Tree;
 use crate::runtime::walk::{Mapper, Visitor, Walk};
 
@@ -15,6 +16,12 @@ pub(super) struct Roots<T>(pub(super) List<T>);
 impl<T: Tree> Forest<T> {
     pub(super) fn roots(&self) -> &[T] {
         &self.0.kind().0
+    }
+}
+
+impl<T> Tagged for Roots<T> {
+    fn tag_at(&self, _: &[u8]) -> Option<i64> {
+        None
     }
 }
 

@@ -9,6 +9,7 @@ mod pass;
 mod restraint;
 mod run;
 mod schedule;
+mod sieve;
 mod snapshot;
 mod state;
 mod trace;
@@ -192,8 +193,8 @@ impl Executor {
     }
 
     /// Makes the limits on size count a shared node at each use, for a host that walks every path of the result.
-    #[cfg(feature = "sql")]
-    pub(crate) fn counting_each_use(mut self) -> Self {
+    #[must_use]
+    pub fn counting_each_use(mut self) -> Self {
         self.options.counts_each_use = true;
         self
     }

@@ -50,15 +50,15 @@ pub(super) struct Pass<'p, 's> {
     results: FxHashMap<usize, Box<dyn Any>>,
 }
 
-/// The next rule to try: a segment, and the positions in it that are still to come.
+/// The next rule to try: a segment, and a position in it.
 #[derive(Clone, Copy)]
 struct Cursor {
     segment: usize,
-    positions: u64,
+    position: u32,
 }
 
 impl Cursor {
-    const START: Self = Self { segment: 0, positions: !0 };
+    const START: Self = Self { segment: 0, position: 0 };
 }
 
 /// Notices a node that comes back to an earlier state, by Brent's method.
@@ -300,7 +300,7 @@ impl<'p, 's> Pass<'p, 's> {
     #[inline(always)]
     fn fire_inline<T: Tree>(&mut self, node: &T) -> Option<T> {
         for segment in &self.prepared.segments {
-            if let Some((position, result)) = self.attempt(segment, segment.enabled, node) {
+            if let Some((position, result)) = self.attempt(segment, 0, node) {
                 return self.state.record(self.prepared, &segment.rules[position as usize], node, result);
             }
         }
@@ -314,14 +314,13 @@ impl<'p, 's> Pass<'p, 's> {
             return None;
         }
         while let Some(segment) = self.prepared.segments.get(cursor.segment) {
-            let positions = segment.enabled & cursor.positions;
-            if positions != 0
-                && let Some((position, result)) = self.attempt(segment, positions, node)
+            if (cursor.position as usize) < segment.rules.len()
+                && let Some((position, result)) = self.attempt(segment, cursor.position, node)
             {
-                cursor.positions = !1 << position;
+                cursor.position = position + 1;
                 return self.state.record(self.prepared, &segment.rules[position as usize], node, result);
             }
-            *cursor = Cursor { segment: cursor.segment + 1, positions: !0 };
+            *cursor = Cursor { segment: cursor.segment + 1, position: 0 };
         }
         None
     }
@@ -330,15 +329,35 @@ impl<'p, 's> Pass<'p, 's> {
     fn attempt<T: Tree>(
         &mut self,
         segment: &Segment,
-        positions: u64,
+        from: u32,
         node: &T,
     ) -> Option<(u32, Result<T, Fault>)> {
         match &segment.fusion {
             _ if self.state.halted => None,
-            Some(fusion) => fusion.function.get()?(node, positions, &self.state.scope),
+            Some(fusion) => fusion.function.get()?(node, segment.enabled & (!0 << from), &self.state.scope),
             None if segment.roots & kind_of(node) == 0 => None,
-            None => Some((0, self.attempt_alone(&segment.rules[0], node)?)),
+            None => self.attempt_each(segment, from, node),
         }
+    }
+
+    #[inline(never)]
+    fn attempt_each<T: Tree>(
+        &mut self,
+        segment: &Segment,
+        from: u32,
+        node: &T,
+    ) -> Option<(u32, Result<T, Fault>)> {
+        let Some(sieve) = &segment.sieve else {
+            return Some((0, self.attempt_alone(&segment.rules[0], node)?));
+        };
+        if segment.tree != TypeId::of::<T>() {
+            return None;
+        }
+        let candidates = sieve.candidates(node.node().kind());
+        let mut left = candidates.iter().copied().filter(|position| *position >= from);
+        left.find_map(|position| {
+            Some((position, self.attempt_alone(&segment.rules[position as usize], node)?))
+        })
     }
 
     #[inline(never)]

@@ -197,7 +197,7 @@ pub struct Run<T> {
     /// Whether a set of facts ran out of room, so that some inferences may be missing. The tree is still correct.
     pub inference_cut_short: bool,
     /// Every firing in order, if the executor was asked for a trace. The trace ends early once the depths of
-    /// its firings add up to 2^18.
+    /// its firings add up to 2^18, or the children of the nodes above them to 2^24.
     pub steps: Vec<Step<T>>,
     /// What the lints have to say, batch by batch, about parents first.
     pub reports: Vec<LintReport<T>>,

@@ -1,9 +1,12 @@
-//! Batches as a pass wants them: neighbouring compiled rules merged into one call, and the kind bits that
-//! let it skip a subtree.
+//! Batches as a pass wants them: neighbouring compiled rules merged into one call, the others behind a decision tree,
+//! and the kind bits that let it skip a subtree.
 
 use std::any::TypeId;
 use std::fmt;
 
+use rustc_hash::FxHashMap;
+
+use super::sieve::Sieve;
 use super::{Batch, Stage};
 use crate::runtime::collections::Str;
 use crate::runtime::context::Context;
@@ -14,6 +17,7 @@ pub(super) struct Schedule {
     pub(super) batches: Vec<Prepared>,
     /// The name that each counter of a run belongs to.
     pub(super) counters: Vec<Str>,
+    counter_of: FxHashMap<Str, usize>,
 }
 
 pub(super) struct Prepared {
@@ -34,8 +38,10 @@ pub(super) struct Prepared {
 pub(super) struct Segment {
     pub(super) tree: TypeId,
     pub(super) roots: u64,
-    /// None for a single rule that is called by itself.
+    /// None for rules that are called by themselves.
     pub(super) fusion: Option<Fusion>,
+    /// Set if there are several of those.
+    pub(super) sieve: Option<Sieve>,
     /// A bit for each position of the function that is part of the batch.
     pub(super) enabled: u64,
     /// The rule at each position.
@@ -53,7 +59,12 @@ pub(super) struct Entry {
 
 impl Schedule {
     pub(super) fn new(stages: &[Stage<Batch>], fuse: bool) -> Self {
-        let mut schedule = Self { stages: Vec::new(), batches: Vec::new(), counters: Vec::new() };
+        let mut schedule = Self {
+            stages: Vec::new(),
+            batches: Vec::new(),
+            counters: Vec::new(),
+            counter_of: FxHashMap::default(),
+        };
         schedule.stages = schedule.number(stages, fuse);
         schedule
     }
@@ -92,12 +103,16 @@ impl Schedule {
                 fuse,
             );
         }
+        for segment in prepared.segments.iter_mut().filter(|own| own.fusion.is_none() && own.rules.len() > 1)
+        {
+            segment.sieve = Some(Sieve::new(segment.rules.iter().map(|entry| &batch.rules[entry.index])));
+        }
         self.batches.push(prepared);
         self.batches.len() - 1
     }
 
     fn counter(&mut self, name: &Str) -> usize {
-        self.counters.iter().position(|known| known == name).unwrap_or_else(|| {
+        *self.counter_of.entry(name.clone()).or_insert_with(|| {
             self.counters.push(name.clone());
             self.counters.len() - 1
         })
@@ -124,7 +139,12 @@ impl Prepared {
                 last.enabled |= 1 << position;
                 last.rules.resize(position + 1, entry);
             }
+            (Some(last), None) if fuse && last.fusion.is_none() => {
+                last.roots |= roots;
+                last.rules.push(entry);
+            }
             _ => self.segments.push(Segment {
+                sieve: None,
                 tree: rule.tree,
                 roots,
                 fusion: fusion.cloned(),

@@ -2,11 +2,15 @@
 //! its path, and the trees are rebuilt from those afterwards.
 
 use std::any::Any;
+use std::cell::Cell;
 
 use crate::runtime::collections::Str;
 use crate::runtime::rule::Rule;
 use crate::runtime::tree::Tree;
 use crate::runtime::walk::{Mapper, Visitor, cast_ref, map_fields};
+
+/// Each step has its own copy of the nodes above the one replaced. Past so many children of those, the trace ends.
+const COPIED_CHILDREN: usize = 1 << 24;
 
 /// One firing of a rule.
 #[derive(Clone, Debug)]
@@ -42,11 +46,15 @@ pub(super) struct Note {
 }
 
 pub(super) fn replay<T: Tree>(root: &T, notes: Vec<Note>) -> Vec<Step<T>> {
-    let mut steps: Vec<Step<T>> = Vec::new();
+    let (mut steps, copied): (Vec<Step<T>>, _) = (Vec::new(), Cell::new(0));
     for Note { firing, path, replacement } in notes {
         let before = steps.last().map_or(root, |last| &last.after).clone();
-        let mut replace = Replace { wanted: 0, seen: 0, rest: &path, replacement: &*replacement };
+        let mut replace =
+            Replace { wanted: 0, seen: 0, rest: &path, replacement: &*replacement, copied: &copied };
         let after = replace.node(&before).unwrap_or_else(|| before.clone());
+        if copied.get() > COPIED_CHILDREN {
+            break;
+        }
         match (firing, steps.last_mut()) {
             (Some((batch, iteration, rule)), _) => {
                 steps.push(Step { batch, iteration, rule, path, before, after })
@@ -63,11 +71,13 @@ struct Replace<'a> {
     seen: u32,
     rest: &'a [u32],
     replacement: &'a dyn Any,
+    copied: &'a Cell<usize>,
 }
 
 impl Mapper for Replace<'_> {
     fn node<T: Tree>(&mut self, node: &T) -> Option<T> {
         self.seen += 1;
+        self.copied.set(self.copied.get() + 1);
         if self.seen != self.wanted + 1 {
             return None;
         }

@@ -3,9 +3,11 @@
 use smallvec::SmallVec;
 use triomphe::Arc;
 
+use super::index::Index;
 use super::{CUTS, Derived, Entry, Facts, Known, Member, Premises, Theory, covered, signature_of};
 use crate::runtime::collections::Id;
 use crate::runtime::fault::Fault;
+use crate::runtime::work::scanned;
 
 /// How many facts about one id a set holds. Each new one is compared with all of them.
 const FACTS_PER_ID: usize = 64;
@@ -30,10 +32,10 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
         let mut known = self.within_budget().unshared(2 * facts.len());
         let own = Arc::make_mut(&mut known);
         own.carried += own.len();
-        let mut pending = Pending::new();
+        let (mut pending, mut index) = (Pending::new(), Index::default());
         for fact in facts {
             pending.push(fact.clone());
-            own.close(theory, &mut pending)?;
+            own.close(theory, &mut pending, &mut index)?;
         }
         Ok(Self(Some(known)))
     }
@@ -63,7 +65,7 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
                 own.merge(theory, &representative.atom, &member.atom, &mut pending)?;
             }
         }
-        own.close(theory, &mut pending)?;
+        own.close(theory, &mut pending, &mut Index::default())?;
         Ok(Self(Some(known)))
     }
 
@@ -106,20 +108,30 @@ impl<T: Clone + Eq, I: Id> Facts<T, I> {
 type Pending<T> = SmallVec<[T; 8]>;
 
 impl<T: Clone + Eq, I: Id> Known<T, I> {
-    fn close(&mut self, theory: &impl Theory<T, Id = I>, pending: &mut Pending<T>) -> Result<(), Fault> {
+    fn close(
+        &mut self,
+        theory: &impl Theory<T, Id = I>,
+        pending: &mut Pending<T>,
+        index: &mut Index,
+    ) -> Result<(), Fault> {
         let mut allowance = CONSEQUENCES * pending.len();
         let mut derived = Derived { facts: SmallVec::new(), equivalences: SmallVec::new() };
         while let Some(fact) = pending.pop() {
             let fact = self.canonical(theory, &fact)?.unwrap_or(fact);
             let ids = theory.ids(&fact)?;
             let mut related = SmallVec::new();
-            self.related(theory, &ids, &mut related)?;
-            if covered(theory, &related, &fact)? {
-                continue;
-            }
+            index.related(self, theory, &ids, &mut related)?;
+            scanned(&related[..])?;
             let per_id = if theory.has_ids() { FACTS_PER_ID } else { FACTS_WITHOUT_IDS };
             if related.len() >= per_id && related.len() >= per_id + 4 * ids.len() {
-                CUTS.set(CUTS.get() + 1);
+                // One loss tells as much as many, so the others are not looked into.
+                if !index.has_lost && !covered(theory, &related, &fact)? {
+                    index.has_lost = true;
+                    CUTS.set(CUTS.get() + 1);
+                }
+                continue;
+            }
+            if covered(theory, &related, &fact)? {
                 continue;
             }
             let mut weaker: Pending<T> = SmallVec::new();
@@ -148,10 +160,12 @@ impl<T: Clone + Eq, I: Id> Known<T, I> {
             let mut absorbed = false;
             while let Some((left, right)) = derived.equivalences.pop() {
                 absorbed |= self.merge(theory, &left, &right, pending)?;
+                index.forget();
             }
             if !absorbed {
                 if !weaker.is_empty() {
                     self.entries.retain(|entry| !weaker.contains(&entry.fact));
+                    index.forget();
                 }
                 self.ids = self.ids.union(&ids);
                 let signature = ids.signature();

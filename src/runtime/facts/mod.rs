@@ -5,6 +5,7 @@
 //! Forgetting a fact is always sound, and that is how every limit here is kept.
 
 mod closure;
+mod index;
 mod spelling;
 
 use std::borrow::Cow;

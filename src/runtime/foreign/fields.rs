@@ -91,6 +91,31 @@ impl<T: Clone> Pointer<T> for Rc<T> {
     }
 }
 
+/// A Rust field that holds a node. For `(&Holder(field)).may_share()`, rustc prefers [`InBox`].
+pub struct Holder<'v, V>(pub &'v V);
+
+/// See [`Holder`].
+pub trait InBox {
+    /// No other field leads to the node.
+    #[inline]
+    fn may_share(&self) -> bool {
+        false
+    }
+}
+
+impl<T> InBox for Holder<'_, Box<T>> {}
+
+/// See [`Holder`].
+pub trait InOther {
+    /// Another may.
+    #[inline]
+    fn may_share(&self) -> bool {
+        true
+    }
+}
+
+impl<V> InOther for &Holder<'_, V> {}
+
 /// What a `build` function may return.
 #[diagnostic::on_unimplemented(
     message = "a `build` function returns `{Self}`, and not `{T}` or a `Result` of that"

@@ -1,6 +1,7 @@
 //! The nodes of one lift, each with its original.
 
 use std::any::{Any, TypeId};
+use std::fmt::{Display, Write};
 use std::hash::BuildHasher;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -8,16 +9,22 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{EDITED, LowerError, Lowered, Mirrors, lower_each, origin, same_number};
-use crate::runtime::collections::List;
+use crate::runtime::collections::{List, Str};
 use crate::runtime::grow;
 
 /// The nodes of one lift, of all trees. `S` is a `&str` with the lifetime that their Rust types have.
 pub struct Lifter<'a, S> {
     number: u32,
-    /// Each Rust value with its mirror, whose type tells that of the value. `dyn Any` would need `'static`.
-    originals: Vec<(*const (), Box<dyn Any>)>,
-    /// By address, so that a value is lifted once, however many parents or variants ask for it.
-    positions: FxHashMap<(usize, TypeId), usize>,
+    /// Each Rust value, with the list that has its mirror, and the place in that. The list's type tells that of the
+    /// value. `dyn Any` would need `'static`.
+    originals: Vec<(*const (), u32, u32)>,
+    /// A `Vec` for each tree.
+    mirrors: Vec<(TypeId, Box<dyn Any>)>,
+    /// By address and list, so that a value is lifted once, however many parents or variants ask for it.
+    positions: FxHashMap<(usize, u32), usize>,
+    /// All originals before this one are in there. Of the others, only those that may be shared.
+    indexed: usize,
+    buffer: String,
     /// The positions of undeclared nodes that are unlike all before them, by a hash.
     tokens: FxHashMap<u64, Vec<usize>>,
     /// What an `Other` may become that has no original, each with the type of its mirror.
@@ -34,7 +41,10 @@ impl<'a, S> Lifter<'a, S> {
         Self {
             number: NEXT.fetch_add(1, Ordering::Relaxed) | 1 << 31,
             originals: Vec::new(),
+            mirrors: Vec::new(),
             positions: FxHashMap::default(),
+            indexed: 0,
+            buffer: String::new(),
             tokens: FxHashMap::default(),
             stand_ins: Vec::new(),
             texts: FxHashSet::default(),
@@ -48,16 +58,32 @@ impl<'a, S> Lifter<'a, S> {
     }
 
     fn original<T: Mirrors<S>>(&self, position: usize) -> Option<(&T::Of, &T)> {
-        let (foreign, mirror) = self.originals.get(position)?;
-        // SAFETY: `node` was given a `&'a T::Of` with each mirror of type `T`.
-        mirror.downcast_ref().map(|mirror| (unsafe { &*foreign.cast() }, mirror))
+        let (foreign, list, place) = self.originals.get(position)?;
+        let mirrors: &Vec<T> = self.mirrors[*list as usize].1.downcast_ref()?;
+        // SAFETY: `held` was given a `&'a T::Of` with each mirror of type `T`.
+        Some((unsafe { &*foreign.cast() }, &mirrors[*place as usize]))
+    }
+
+    #[inline]
+    fn list_of<T: Mirrors<S>>(&mut self) -> u32 {
+        let known = self.mirrors.iter().position(|(tree, _)| *tree == TypeId::of::<T>());
+        known.unwrap_or_else(|| {
+            self.mirrors.push((TypeId::of::<T>(), Box::new(Vec::<T>::new())));
+            self.mirrors.len() - 1
+        }) as u32
     }
 
     /// The mirror of a value.
     pub fn node<T: Mirrors<S>>(&mut self, foreign: &'a T::Of) -> T {
-        let address = std::ptr::from_ref(foreign).cast::<()>();
-        let key = (address.addr(), TypeId::of::<T>());
-        if let Some((_, known)) = self.positions.get(&key).and_then(|position| self.original::<T>(*position))
+        self.held(foreign, true)
+    }
+
+    /// The same, and quicker for a value that has one parent.
+    pub fn held<T: Mirrors<S>>(&mut self, foreign: &'a T::Of, may_be_shared: bool) -> T {
+        let (address, list) = (std::ptr::from_ref(foreign).cast::<()>(), self.list_of::<T>());
+        if (may_be_shared || self.indexed > 0)
+            && let Some((_, known)) =
+                self.positions.get(&(address.addr(), list)).and_then(|at| self.original::<T>(*at))
         {
             return known.clone();
         }
@@ -66,9 +92,29 @@ impl<'a, S> Lifter<'a, S> {
         if let Some(origin) = origin(&mirror) {
             origin.store(u64::from(self.number) << 32 | position as u64, Ordering::Relaxed);
         }
-        self.positions.insert(key, position);
-        self.originals.push((address, Box::new(mirror.clone())));
+        if may_be_shared {
+            self.positions.insert((address.addr(), list), position);
+        }
+        if let Some(mirrors) = self.mirrors[list as usize].1.downcast_mut::<Vec<T>>() {
+            self.originals.push((address, list, mirrors.len() as u32));
+            mirrors.push(mirror.clone());
+        }
         mirror
+    }
+
+    /// A variant has turned out not to fit, so the next may ask for the same children.
+    #[cold]
+    pub fn expect_repeats(&mut self) {
+        let news = (self.indexed..).zip(&self.originals[self.indexed..]);
+        self.positions.extend(news.map(|(position, (address, list, _))| ((address.addr(), *list), position)));
+        self.indexed = self.originals.len();
+    }
+
+    /// What a value displays.
+    pub fn text(&mut self, value: &(impl Display + ?Sized)) -> Str {
+        self.buffer.clear();
+        let _ = write!(self.buffer, "{value}");
+        self.buffer.as_str().into()
     }
 
     /// The mirrors of some values.

@@ -4,6 +4,7 @@ use crate::terms::{Id, Node, Op, Terms};
 
 #[allow(warnings, clippy::all)]
 mod generated {
+    extern crate alloc;
     include!(concat!(env!("OUT_DIR"), "/baseline.rs"));
 }
 

@@ -17,7 +17,7 @@ use treewright::{Arena, Executor, Stop, Tree};
 use treewright_ints::rules::{self, Value, Width, width};
 use treewright_ints::{optimize, read_functions};
 
-const ROUNDS: usize = 31;
+const ROUNDS: usize = 101;
 
 fn main() {
     let executor = rules::simplify();
@@ -52,13 +52,13 @@ fn main() {
             times[1].push(time(|| executor.run(black_box(&tree))));
             times[2].push(time(|| executor.run_arena(&mut arena, table.ids())));
         }
-        let medians = times.map(|mut times| times.select_nth_unstable(ROUNDS / 2).1.as_secs_f64() * 1e6);
+        let best = times.map(|times| times.iter().min().unwrap().as_secs_f64() * 1e6);
         let firings: u64 = run.firings().map(|(_, count)| count).sum();
-        for (name, median) in
-            ["ISLE, on the table", "ours, on our tree", "ours, on the table"].iter().zip(medians)
+        for (name, micros) in
+            ["ISLE, on the table", "ours, on our tree", "ours, on the table"].iter().zip(best)
         {
-            let (nodes, distinct, ratio) = (tree.size(), table.ids().len(), median / medians[0]);
-            println!("{nodes:>7} {distinct:>9} {firings:>8}  {name:<22} {median:>9.0} {ratio:>7.1}×");
+            let (nodes, distinct, ratio) = (tree.size(), table.ids().len(), micros / best[0]);
+            println!("{nodes:>7} {distinct:>9} {firings:>8}  {name:<22} {micros:>9.0} {ratio:>7.1}×");
         }
     }
 }

@@ -1,9 +1,12 @@
-//! The standard pack's `extern` items. `rules/sql/plan/primitives.rules` says what each must do.
+//! The standard pack's `extern` items. `primitives.rules` and `names.rules` in `rules/sql/plan/` say what each must do.
 
+use super::parse::ast::fold_case;
 use super::rules::{TypeClass, type_of};
 use super::values::{self, Argument, Arithmetic};
-use super::{DataType, Datum, Expr, ExprKind, Field, Function, FunctionKind, Table, TableColumn, Value};
+use super::{Comparison, DataType, Datum, Expr, ExprKind, Field, Function, FunctionKind, Table, TableColumn, Value};
 use crate::{Str, Tree};
+pub(super) use super::analyze::{builtin_call, with_type};
+pub(super) use super::written::refusal;
 pub(super) use values::cast_is_lossless;
 
 pub(super) fn class_of(data_type: &DataType) -> TypeClass {
@@ -230,6 +233,31 @@ pub(super) fn table_field(table: &Table, column: &TableColumn) -> Field {
 
 pub(super) fn is_not_null(table: &Table, column: &TableColumn) -> bool {
     declaration(table, column).is_some_and(|declared| declared.not_null)
+}
+
+pub(super) fn is_table(table: &Table, name: &str) -> bool {
+    table.may_be_called(name)
+}
+
+pub(super) fn table_name(table: &Table) -> String {
+    table.name().to_lowercase()
+}
+
+pub(super) fn user_function_name(function: &Function) -> Option<Str> {
+    function.user_name().map(fold_case)
+}
+
+pub(super) fn number(value: i64) -> Value {
+    integer(value).unwrap_or_else(|| value.into())
+}
+
+pub(super) fn column_index(table: &Table, name: &Str) -> Option<i64> {
+    let name = fold_case(name);
+    table.columns().iter().position(|column| fold_case(&column.name) == name).map(|index| index as i64)
+}
+
+pub(super) fn column_comparison(table: &Table, column: &TableColumn, op: Comparison, value: &Value) -> Option<Expr> {
+    super::analyze::column_comparison(column.col, declaration(table, column)?, op, value)
 }
 
 fn declaration<'a>(table: &'a Table, column: &TableColumn) -> Option<&'a super::ColumnDef> {

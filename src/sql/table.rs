@@ -8,6 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::Str;
 use crate::sql::DataType;
+use crate::sql::parse::ast::fold_case;
 
 /// A table's name and columns. Cloning and hashing take constant time.
 #[derive(Clone, PartialEq, Eq)]
@@ -17,6 +18,8 @@ pub struct Table(Arc<Schema>);
 struct Schema {
     hash: u64,
     name: Vec<Str>,
+    /// The catalog and the database that hold it, in lower case, where they are known.
+    home: [Option<Str>; 2],
     origin: Origin,
 }
 
@@ -44,7 +47,26 @@ impl Table {
     }
 
     fn of(name: Vec<Str>, origin: Origin) -> Table {
-        Table(Arc::new(Schema { hash: FxBuildHasher.hash_one(&name), name, origin }))
+        Table::at(home_in(&name), name, origin)
+    }
+
+    fn at(home: [Option<Str>; 2], name: Vec<Str>, origin: Origin) -> Table {
+        Table(Arc::new(Schema { hash: FxBuildHasher.hash_one(&name), name, home, origin }))
+    }
+
+    /// A table in the database of a `USE`, or else in that which its name gives.
+    pub(crate) fn in_database(database: Option<&Str>, name: Vec<Str>, columns: Vec<ColumnDef>) -> Table {
+        let [catalog, own] = home_in(&name);
+        Table::at([catalog, own.or(database.cloned())], name, Origin::Declared(columns))
+    }
+
+    /// Whether nothing tells it from the table of this name, which may have qualifiers.
+    pub(crate) fn may_be_called(&self, name: &str) -> bool {
+        let parts: Vec<Str> = name.split('.').map(|part| part.trim_matches('`').into()).collect();
+        let agrees = |(own, wanted): (&Option<Str>, Option<Str>)| own.as_ref().zip(wanted).is_none_or(|(a, b)| *a == b);
+        self.range_arguments().is_none()
+            && parts.last().map(fold_case) == self.0.name.last().map(fold_case)
+            && self.declared().0.home.iter().zip(home_in(&parts)).all(agrees)
     }
 
     pub(crate) fn of_view(name: Vec<Str>, columns: Vec<ColumnDef>) -> Table {
@@ -94,6 +116,18 @@ impl Table {
         match &self.0.origin {
             Origin::Declared(columns) | Origin::View(columns) | Origin::Range(columns, _) => columns,
             Origin::Renamed(table) => table.columns(),
+        }
+    }
+}
+
+/// The catalog and the database that a name gives.
+fn home_in(name: &[Str]) -> [Option<Str>; 2] {
+    match name {
+        [] | [_] => [None, None],
+        [database, _] => [None, Some(fold_case(database))],
+        [catalog, levels @ .., _] => {
+            let database = levels.iter().map(|level| level.to_lowercase()).collect::<Vec<_>>().join(".");
+            [Some(fold_case(catalog)), Some(database.into())]
         }
     }
 }

@@ -327,6 +327,7 @@ impl Block<'_, '_> {
         let filter = call.filter.as_ref().map(|cond| self.condition(cond, "FILTER")).transpose()?;
         self.in_aggregate = around;
         let expr = Expr::AggregateCall(function, args, data_type.clone(), distinct, filter);
+        self.analyzer.place_expr(&expr, span);
         let outer: IdSet<Col> =
             self.analyzer.outer_references.drain(references_before..).map(|(col, _)| col).collect();
         if outer.is_empty() || around {

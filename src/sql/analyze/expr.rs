@@ -50,6 +50,7 @@ impl Block<'_, '_> {
             self.clause = Clause::GroupBy;
         }
         let expr = grow(|| self.resolve(syntax))?;
+        self.analyzer.place_expr(&expr, syntax.span);
         self.clause = clause;
         self.depth -= 1;
         if let Some(spellings) = self.spellings.as_mut().filter(|_| expr.size() > 1) {

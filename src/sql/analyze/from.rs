@@ -20,7 +20,7 @@ impl Analyzer<'_> {
         outer: Outer,
     ) -> Fallible<Relation> {
         let mut left = self.hinted_factor(&from.first, hints, outer)?;
-        for ast::Join { kind, right, constraint } in &from.joins {
+        for ast::Join { kind, right, constraint, span } in &from.joins {
             left = match (&right.kind, kind, constraint) {
                 (FactorKind::Function { call, lateral: true }, JoinKind::Inner, Constraint::None) => {
                     self.generate(left, call, Place::From, right.alias.as_ref(), outer)?
@@ -37,6 +37,7 @@ impl Analyzer<'_> {
                 }
             };
             self.check_size(&left.plan, right.span)?;
+            self.place_plan(&left.plan, *span);
         }
         Ok(left)
     }
@@ -48,7 +49,9 @@ impl Analyzer<'_> {
         outer: Outer,
     ) -> Fallible<Relation> {
         let relation = self.factor(factor, hints, outer)?;
-        Ok(Relation { plan: hints.apply(factor, relation.plan), ..relation })
+        let plan = hints.apply(factor, relation.plan);
+        self.place_plan(&plan, factor.span);
+        Ok(Relation { plan, ..relation })
     }
 
     fn factor(&mut self, factor: &ast::Factor, hints: &mut JoinHints, outer: Outer) -> Fallible<Relation> {

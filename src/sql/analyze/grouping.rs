@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::block::{Block, Clause, Definition, OrderedMap, WindowedCall, extended};
 use super::coerce::{builtin, cast};
 use super::opaque::{has_unknown_call, may_aggregate};
+use super::places::Node;
 use super::regroup::{Regroup, column_of, may_be_one_key, mirrored, replace};
 use super::scope::Binding;
 use super::select::Tail;
@@ -429,6 +430,7 @@ impl Block<'_, '_> {
                 let reference = self.references.iter().find(|(used, _)| rules::columns(expr).contains(*used));
                 return Err(may_aggregate(reference.map_or(regroup.span, |(_, name)| name.span)));
             }
+            self.analyzer.carry_places(Node::Expr(expr.clone()), Node::Expr(result.clone()));
             return Ok(result);
         };
         let reference = self.references.iter().find(|(used, _)| *used == col);

@@ -18,8 +18,10 @@ mod hints;
 mod join;
 mod lambda;
 mod naming;
+mod on_request;
 mod opaque;
 mod padding;
+mod places;
 mod query;
 mod regroup;
 mod scope;
@@ -38,6 +40,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use self::declare::{Given, inserted_rows, view};
+pub(crate) use self::on_request::{builtin_call, column_comparison, with_type};
+pub(crate) use self::places::{Node, Places};
 pub(crate) use self::scope::Relation;
 use self::scope::{Scope, check_complete};
 pub(crate) use self::tables::unknown_table;
@@ -76,6 +80,10 @@ pub(crate) struct Analyzer<'a> {
     /// Their calls of aggregate functions that belong to the queries around them, with the column for each.
     outer_aggregates: Vec<(Col, Expr, Span)>,
     undeclared: IndexMap<Str, Span, FxBuildHasher>,
+    /// `Some` if they are wanted.
+    pub(crate) places: Option<Places>,
+    /// Whether a select item whose name only Spark knows is an expression like any other, under a guessed name.
+    pub(crate) opens_items: bool,
 }
 
 /// What a subquery sees of the queries around it.
@@ -106,6 +114,8 @@ impl<'a> Analyzer<'a> {
             outer_references: Vec::new(),
             outer_aggregates: Vec::new(),
             undeclared: IndexMap::default(),
+            places: None,
+            opens_items: false,
         }
     }
 
@@ -121,7 +131,11 @@ impl<'a> Analyzer<'a> {
         }
         let guessed = relation.scope.visible().enumerate().filter(|(_, column)| column.name_is_guessed);
         self.guessed_names = guessed.map(|(position, column)| (position, column.name.span)).collect();
-        Ok(self.in_session_zone(&Plan::Query(relation.scope.fields(), relation.plan)))
+        let plan = Plan::Query(relation.scope.fields(), relation.plan);
+        self.place_plan(&plan, span);
+        let zoned = self.in_session_zone(&plan);
+        self.carry_places(Node::Plan(plan), Node::Plan(zoned.clone()));
+        Ok(zoned)
     }
 
     pub(crate) fn lone_expression(&mut self, table: &Table, syntax: &ast::Expr) -> Fallible<Expr> {

@@ -39,6 +39,7 @@ impl Analyzer<'_> {
             if !ctes.is_empty() {
                 relation.plan = Plan::With(ctes, relation.plan);
             }
+            self.place_plan(&relation.plan, query.with.first().map_or(query.span, |cte| cte.alias.name.span));
             Ok(relation)
         })
     }
@@ -65,6 +66,7 @@ impl Analyzer<'_> {
                 self.finish_chain(chain)
             }
         };
+        self.place_plan(&relation.plan, body.span());
         if order_by.is_empty() {
             return Ok(relation);
         }
@@ -79,9 +81,11 @@ impl Analyzer<'_> {
     ) -> Fallible<Relation> {
         if let Some(count) = offset {
             relation.plan = Plan::Offset(self.row_count(count, "OFFSET")?, relation.plan);
+            self.place_plan(&relation.plan, count.span);
         }
         if let Some(count) = limit {
             relation.plan = Plan::Limit(self.row_count(count, "LIMIT")?, relation.plan);
+            self.place_plan(&relation.plan, count.span);
         }
         Ok(relation)
     }

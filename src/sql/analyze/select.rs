@@ -53,12 +53,16 @@ impl Analyzer<'_> {
             None => self.one_row(select.span)?,
         };
         hints.check_applied()?;
-        self.select_from(input, select, order_by, outer)
+        let relation = self.select_from(input, select, order_by, outer)?;
+        self.place_plan(&relation.plan, select.span);
+        Ok(relation)
     }
 
     pub(crate) fn filter(&mut self, input: Relation, cond: &ast::Expr, outer: Outer) -> Fallible<Relation> {
         let conds = Block::new(self, &input.scope, outer, Clause::Plain("WHERE")).conjuncts(cond)?;
-        Ok(Relation { plan: Plan::Filter(conds, input.plan), ..input })
+        let plan = Plan::Filter(conds, input.plan);
+        self.place_plan(&plan, cond.span);
+        Ok(Relation { plan, ..input })
     }
 
     /// All of `select` but its `FROM`.
@@ -80,6 +84,7 @@ impl Analyzer<'_> {
                 Some(&view.alias),
                 outer,
             )?;
+            self.place_plan(&input.plan, view.generator.span);
         }
         if let Some(cond) = &select.filter {
             input = self.filter(input, cond, outer)?;

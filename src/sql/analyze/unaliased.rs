@@ -101,7 +101,8 @@ impl Block<'_, '_> {
             is_guessed || columns.iter().any(|(_, column)| *type_of(column) == DataType::Unknown);
         // Whether Spark pads a column depends on where it comes from, which the rules may change.
         let may_pad = compares_text && !self.analyzer.char_lengths.is_empty();
-        let Some(text) = text.filter(|_| is_guessed && !has_star && !may_pad && self.outer.is_none()) else {
+        let may_stay = !has_star && !may_pad && self.outer.is_none() && !self.analyzer.opens_items;
+        let Some(text) = text.filter(|_| is_guessed && may_stay) else {
             return is_guessed;
         };
         let position = self.outputs.bindings().len();

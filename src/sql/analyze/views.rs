@@ -10,7 +10,7 @@ use super::scope::{Binding, Relation, Scope};
 use super::zone::zoned;
 use super::{Analyzer, project, too_deep};
 use crate::sql::catalog::{Caching, Entry, Object, Purpose, TimeZone, View};
-use crate::sql::error::Fallible;
+use crate::sql::error::{Fallible, Span};
 use crate::sql::limits::MAX_PLAN_DEPTH;
 use crate::sql::parse::ast::{Name, dotted, span_of_all};
 use crate::sql::written::Form;
@@ -22,6 +22,8 @@ use crate::{IdSet, List, Str, Tree};
 pub(super) struct Views {
     /// Those under analysis, outermost first.
     open: Vec<Arc<View>>,
+    /// The name of the outermost in the query.
+    read_at: Span,
     /// When each of them was declared.
     open_since: FxHashSet<u64>,
     /// Why the innermost cannot be written out.
@@ -35,6 +37,11 @@ pub(super) struct Views {
 impl Views {
     pub(super) fn innermost(&self) -> Option<&View> {
         self.open.last().map(|view| &**view)
+    }
+
+    /// The view whose text is under analysis, and the name in the query that leads to it.
+    pub(super) fn place(&self) -> Option<(Arc<View>, Span)> {
+        self.open.last().map(|view| (Arc::clone(view), self.read_at))
     }
 
     pub(super) fn note_temporary(&mut self, name: &Str) {
@@ -104,6 +111,9 @@ impl Analyzer<'_> {
         }
         if self.views.open.len() >= MAX_PLAN_DEPTH {
             return Err(too_deep(span));
+        }
+        if self.views.open.is_empty() {
+            self.views.read_at = span;
         }
         self.views.open.push(view.clone());
         let (ctes, warnings) = (mem::take(&mut self.ctes), self.undeclared.len());

@@ -71,6 +71,7 @@ impl<'b> Block<'b, '_> {
         }
 
         let call = Expr::WindowCall(function, args, data_type.clone(), frame);
+        self.analyzer.place_expr(&call, span);
         let windowed = WindowedCall { call, partition: partition.into(), order: order.into() };
         let col = self.windows.get(&windowed).copied().unwrap_or_else(|| {
             let col = self.make_column();

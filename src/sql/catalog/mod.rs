@@ -14,6 +14,7 @@ pub(crate) use self::functions::Routine;
 use self::names::Names;
 pub(crate) use self::names::{Entry, Place, State};
 pub(crate) use self::session::{Context, Session, TIME_ZONE_KEY, TimeZone};
+use crate::sql::error::Source;
 use crate::sql::parse::ast::{self, fold_case};
 use crate::sql::parse::statement::ast::Mentions;
 use crate::sql::{DataType, Expr, Table};
@@ -43,6 +44,8 @@ pub(crate) struct Stored {
 pub(crate) struct View {
     pub(crate) name: Vec<Str>,
     pub(crate) query: Arc<ast::Query>,
+    /// The script that declared it.
+    pub(crate) source: Arc<Source>,
     pub(crate) columns: Vec<ViewColumn>,
     pub(crate) reads: usize,
     /// Whether its own query, without the views in that, reads the time zone.
@@ -115,6 +118,8 @@ pub struct Catalog {
     pub(crate) purpose: Purpose,
     /// Whether rules of the user's must see every table that a query reads.
     pub(crate) has_user_rules: bool,
+    /// Whether any of those is meant to change results, so that no statement may get around it.
+    pub(crate) has_altering_rules: bool,
     /// Whether `NOT NULL` holds on every table.
     pub(crate) enforces_not_null: bool,
 }
@@ -246,6 +251,11 @@ impl Catalog {
     /// Starts or ends a script.
     pub(crate) fn set_in_script(&mut self, in_script: bool) {
         self.script_start = in_script.then_some(self.clock);
+    }
+
+    /// The database that a `USE` has made the current one.
+    pub(crate) fn chosen_database(&self) -> Option<&Str> {
+        self.place().database.name().filter(|_| self.session.has_chosen_database())
     }
 
     pub(crate) fn time_zone(&self) -> TimeZone {

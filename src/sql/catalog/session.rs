@@ -220,6 +220,10 @@ impl Session {
         }
     }
 
+    pub(super) fn has_chosen_database(&self) -> bool {
+        self.database_choice.is_some() || self.catalog_choice.is_some()
+    }
+
     /// Whether naming this catalog leaves the session where it is.
     pub(super) fn stays_in(&self, catalog: &str) -> bool {
         catalog == SESSION_CATALOG && self.context.place.is_in_session_catalog()

@@ -157,6 +157,11 @@ impl Function {
         }
     }
 
+    /// The name of a function that is not built in, without its qualifiers.
+    pub(crate) fn user_name(&self) -> Option<&Str> {
+        if let Spelling::Name(parts) = &self.as_user()?.spelling { parts.last() } else { None }
+    }
+
     /// The name with its qualifiers, each part quoted as needed.
     pub(crate) fn sql_name(&self) -> String {
         match self.as_user().map(|user| &user.spelling) {

@@ -159,6 +159,8 @@ pub(crate) struct Join {
     pub(crate) kind: JoinKind,
     pub(crate) right: Factor,
     pub(crate) constraint: Constraint,
+    /// From its keywords, or from the table after a comma, to its end.
+    pub(crate) span: Span,
 }
 
 pub(crate) enum Constraint {

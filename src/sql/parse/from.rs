@@ -36,11 +36,9 @@ impl Parser<'_> {
         let mut from = self.relation()?;
         while self.eat(",") {
             self.count_operator()?;
-            from.joins.push(Join {
-                kind: JoinKind::Inner,
-                right: self.factor()?,
-                constraint: Constraint::None,
-            });
+            let start = self.span();
+            let (right, span) = (self.factor()?, self.since(start));
+            from.joins.push(Join { kind: JoinKind::Inner, right, constraint: Constraint::None, span });
             from.joins.extend(self.joins()?);
         }
         Ok(from)
@@ -55,6 +53,7 @@ impl Parser<'_> {
         let mut joins = Vec::new();
         loop {
             self.refuse_table_operator()?;
+            let start = self.span();
             let natural = self.eat("natural");
             let Some(kind) = self.choose(JOINS) else {
                 return if natural { Err(self.expected("JOIN")) } else { Ok(joins) };
@@ -68,7 +67,7 @@ impl Parser<'_> {
             } else {
                 self.expression_after("on")?.map_or(Constraint::None, Constraint::On)
             };
-            joins.push(Join { kind, right, constraint });
+            joins.push(Join { kind, right, constraint, span: self.since(start) });
         }
     }
 

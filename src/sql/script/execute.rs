@@ -26,8 +26,8 @@ impl Script {
                 self.create_view(&creation, view, Caching::None, mentions, span)?
             }
             StatementKind::CacheQuery(creation, written) => {
-                let view = |query| ViewDefinition { columns: Vec::new(), storage: Storage::default(), query };
-                let view = written.map(|written| view(written.query));
+                let (columns, storage) = (Vec::new(), Storage::default());
+                let view = written.map(|written| ViewDefinition { columns, storage, written });
                 self.create_view(&creation, view, Caching::Written, mentions, span)?;
             }
             StatementKind::CreateFunction(..) if may_read_tables && self.catalog.has_user_rules => {
@@ -115,6 +115,8 @@ impl Script {
             Target::Name(name) => Some(name),
             Target::Computed { .. } => None,
         };
+        // What is there may be a view, which the rules would take for a table.
+        let says_what_exists = says_what_exists && !self.guards_declarations();
         let is_believed = says_what_exists || is_absent || self.is_schema || self.keeps_rows();
         let is_sure =
             creation.existing != Existing::Keep || is_believed && !self.catalog.may_be_taken::<T>(creation);
@@ -147,7 +149,7 @@ impl Script {
             if view.storage.collated || catalog.may_collate(creation) {
                 return Err(span_of_all(name).unsupported("a view with a default collation"));
             }
-            let view = analyze::view(catalog, name, creation.temporary, view, mentions)?;
+            let view = analyze::view(catalog, name, creation.temporary, view, mentions, &script.source)?;
             Ok(Some(Object::View(Arc::new(view), caching)))
         })
     }

@@ -1,5 +1,6 @@
 //! Goes through a script: carries out its declarations and settings, and hands out its queries.
 
+mod bypass;
 mod execute;
 #[cfg(feature = "cli")]
 mod print;
@@ -93,7 +94,14 @@ impl Script {
             return Some(self.unread(fault, true));
         }
         self.finish_write();
-        let statement = parse::next_statement(&self.source.text, &mut self.offset)?;
+        let start = self.offset;
+        let statement = parse::next_statement(&self.source.text, &mut self.offset);
+        let variable = self.variable_in(Span::new(start, self.offset));
+        if let Some(fault) = variable.or_else(|| self.way_around(statement.as_ref()?)) {
+            self.handed_out = statement;
+            return Some(self.unread(fault, true));
+        }
+        let statement = statement?;
         if let Some(query) = self.query_of(&statement) {
             self.handed_out =
                 Some(statement).filter(|statement| !matches!(statement.kind, StatementKind::Query(_)));
@@ -175,6 +183,9 @@ impl Script {
             }
             StatementKind::CacheQuery(creation, Ok(written)) => {
                 (written, creating(creation, WriteKind::Cache))
+            }
+            StatementKind::CreateView(creation, Ok(view)) if self.guards_declarations() => {
+                (&view.written, creating(creation, WriteKind::View))
             }
             _ => return None,
         };

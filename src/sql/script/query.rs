@@ -35,6 +35,8 @@ pub(super) enum WriteKind {
     Insert { by_name: bool },
     Create,
     Cache,
+    /// The definition of a view, which outlasts the script.
+    View,
 }
 
 impl Query {

@@ -100,7 +100,11 @@ impl Script {
                 .iter()
                 .map(|name| position(&columns, name))
                 .collect::<Fallible<_>>()?,
-            table: Table::new(name.iter().map(|part| part.text.clone()), columns),
+            table: Table::in_database(
+                self.catalog.chosen_database().filter(|_| !creation.temporary),
+                name.iter().map(|part| part.text.clone()).collect(),
+                columns,
+            ),
             rows: (self.keeps_rows() && !creation.temporary).then(Arc::default),
             keeps_values: is_one_of(EXACT_FORMATS),
             may_have_more_columns: false,

@@ -46,6 +46,7 @@ pub fn validate(plan: &Plan) -> Result<(), InvalidPlan> {
     checked.map_err(|breach| {
         let labels = Labels::of(plan);
         let subject = match &breach.subject {
+            Subject::Refusal => return InvalidPlan(breach.problem),
             Subject::Operator => "the operator".to_owned(),
             Subject::Column(col) => format!("column {}", labels.column(*col)),
             Subject::Expr(expr) => format!("`{}`", labels.expr(expr)),
@@ -67,6 +68,8 @@ enum Subject {
     Operator,
     Column(Col),
     Expr(Expr),
+    /// A rule could not do what it must, and the problem says all.
+    Refusal,
 }
 
 impl Subject {

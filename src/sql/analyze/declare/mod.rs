@@ -2,6 +2,8 @@
 
 mod rows;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::rows::{Given, inserted_rows};
@@ -10,9 +12,9 @@ use super::scope::{Binding, Relation, check_complete, rename};
 use super::views::reads_zone;
 use crate::Str;
 use crate::sql::catalog::{View, ViewColumn};
-use crate::sql::error::Fallible;
+use crate::sql::error::{Fallible, Source};
 use crate::sql::parse::ast::{Name, span_of_all};
-use crate::sql::parse::statement::ast::{Mentions, ViewDefinition};
+use crate::sql::parse::statement::ast::{Mentions, ViewDefinition, Written};
 use crate::sql::{Catalog, Col, ColumnDef, DataType, Field, Plan, PlanKind};
 
 pub(crate) fn view(
@@ -21,8 +23,9 @@ pub(crate) fn view(
     temporary: bool,
     definition: ViewDefinition,
     mentions: Mentions,
+    source: &Arc<Source>,
 ) -> Fallible<View> {
-    let ViewDefinition { columns: names, storage, query } = definition;
+    let ViewDefinition { columns: names, storage, written: Written { query, .. } } = definition;
     let mut analyzer = Analyzer::new(catalog);
     analyzer.views.read_by_new_view = Some(FxHashSet::default());
     let Relation { plan, scope } = analyzer.query(&query, None)?;
@@ -51,6 +54,7 @@ pub(crate) fn view(
     Ok(View {
         name: name.iter().map(|part| part.text.clone()).collect(),
         query,
+        source: Arc::clone(source),
         columns: columns.into_iter().zip(sources).map(column).collect(),
         reads: analyzer.reads,
         reads_zone: reads_zone(&plan),

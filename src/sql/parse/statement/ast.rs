@@ -22,6 +22,8 @@ pub(crate) struct Mentions {
     pub(crate) variable: bool,
     /// Whether a variable outside a string, or `IDENTIFIER`, may stand for anything.
     pub(crate) placeholder: bool,
+    /// Whether it says where rows are kept, or renames what keeps them.
+    pub(crate) storage: bool,
     /// The names that stand before a bracket, in lower case.
     pub(crate) calls: Vec<Str>,
 }
@@ -172,7 +174,7 @@ pub(crate) struct Storage {
 pub(crate) struct ViewDefinition {
     pub(crate) columns: Vec<Name>,
     pub(crate) storage: Storage,
-    pub(crate) query: Arc<Query>,
+    pub(crate) written: Written,
 }
 
 /// `None` for a function that is declared by its class alone.

@@ -1,7 +1,7 @@
 //! What `CREATE` statements share, views, and `CACHE TABLE`.
 
 use super::ast::{Creation, Effect, Existing, StatementKind, Storage, Target, ViewDefinition};
-use crate::sql::error::Fallible;
+use crate::sql::error::{Fallible, Span};
 use crate::sql::parse::ast::Name;
 use crate::sql::parse::cursor::Parser;
 use crate::sql::parse::lex::Kind;
@@ -48,7 +48,7 @@ impl Parser<'_> {
         let after_columns = if self.at("(") { self.after(0) } else { 0 };
         Ok(match object {
             Object::View if !self.is(after_columns, "using") => {
-                StatementKind::CreateView(creation, self.view())
+                StatementKind::CreateView(creation, self.view(start))
             }
             Object::Table | Object::View => StatementKind::CreateTable(creation, self.table(start)),
             Object::Function | Object::Aggregate => {
@@ -68,7 +68,7 @@ impl Parser<'_> {
         if self.outside_brackets().any(is_collation) { Effect::Collation(database) } else { Effect::Nothing }
     }
 
-    fn view(&mut self) -> Fallible<ViewDefinition> {
+    fn view(&mut self, start: Span) -> Fallible<ViewDefinition> {
         let column = |parser: &mut Self| {
             let name = parser.name()?;
             if parser.eat("comment") {
@@ -80,7 +80,7 @@ impl Parser<'_> {
         let mut storage = Storage::default();
         self.storage_clauses(&mut storage, &mut Vec::new())?;
         self.require("as")?;
-        Ok(ViewDefinition { columns, storage, query: self.whole(Self::query)? })
+        Ok(ViewDefinition { columns, storage, written: self.written(start)? })
     }
 
     /// What follows `CACHE TABLE`.

@@ -33,6 +33,8 @@ const BEFORE_TARGET: &[&str] = &[
 
 const BEFORE_QUERY: &[&str] = &["(", ")", "all", "as", "except", "intersect", "minus", "return", "union"];
 
+const STORAGE: &[&str] = &["inpath", "options (", "rename to", "serdeproperties", "stored by"];
+
 impl Parser<'_> {
     pub(super) fn statement(mut self, span: Span) -> Statement {
         let kind =
@@ -115,6 +117,9 @@ impl Parser<'_> {
                 Kind::Number | Kind::Symbol | Kind::End => {}
             }
         }
+        mentions.storage = self.outside_brackets().any(|ahead| {
+            self.is_any(ahead, STORAGE) || self.is(ahead, "location") && self.kind(ahead + 1) == Kind::String
+        });
         Mentions { calls: calls.into_iter().map(|name| fold_case(&name.into())).collect(), ..mentions }
     }
 

@@ -78,8 +78,13 @@ impl Report {
             self.heading(heading);
             self.line(text);
         } else {
-            self.pieces.push(Piece::Diagnostic(HEADING, "note", text.to_string()));
+            self.note(text);
         }
+    }
+
+    /// Adds a note to standard error. It is no warning.
+    pub fn note(&mut self, message: impl Display) {
+        self.pieces.push(Piece::Diagnostic(HEADING, "note", message.to_string()));
     }
 
     /// Adds a warning to standard error.

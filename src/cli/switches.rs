@@ -108,6 +108,21 @@ impl Rules {
     /// What the [joining](crate::Host::with_joining) of the built-in pack makes of the files, and their packs. Or a
     /// report of what is wrong with them, such as that they are not about the tree `T`, which it calls `trees`.
     pub fn executor<T: Tree>(&self, tool: &Tool, trees: &str) -> Result<(Executor, Vec<LoadedPack>), Report> {
+        let Some(join) = tool.built_in.host().and_then(|host| host.joining.as_ref()) else {
+            let mut report = Report::default();
+            report.error("the pack's `Host` does not say how rule files join it: see `with_joining`");
+            return Err(report);
+        };
+        self.executor_with::<T>(tool, trees, |packs| join(packs))
+    }
+
+    /// As [`executor`](Self::executor), for a command that has a joining of its own.
+    pub fn executor_with<T: Tree>(
+        &self,
+        tool: &Tool,
+        trees: &str,
+        join: impl FnOnce(&[LoadedPack]) -> Executor,
+    ) -> Result<(Executor, Vec<LoadedPack>), Report> {
         let (loaded, mut report) =
             (load_all(&self.packs.loader(tool), &self.files, Extent::Used), Report::default());
         let mut packs = Vec::new();
@@ -122,10 +137,6 @@ impl Rules {
                 Err(error) => report.errors(error),
             }
         }
-        let Some(join) = tool.built_in.host().and_then(|host| host.joining.as_ref()) else {
-            report.error("the pack's `Host` does not say how rule files join it: see `with_joining`");
-            return Err(report);
-        };
         if packs.len() < loaded.len() {
             return Err(report);
         }

@@ -173,7 +173,7 @@ impl DataFrame {
 
     fn relation(&self, analyzer: &mut Analyzer) -> Fallible<Relation> {
         let nowhere = Span::default();
-        let mut relation = analyzer.named_relation(&self.table)?;
+        let mut relation = analyzer.named_relation(&self.table, None)?;
         for step in &self.steps {
             relation = match &**step {
                 Step::Alias(alias) => relation.aliased(Some(alias))?,

@@ -12,6 +12,9 @@ pub const MAX_OPERATORS: usize = 2_000_000;
 /// The queries in one statement: each `SELECT`, `VALUES` and `TABLE`.
 pub const MAX_QUERIES: usize = 250_000;
 
+/// The values in the rows of `VALUES` in one statement. Only `run` reads those of a plain `INSERT`.
+pub const MAX_VALUES: usize = 1_000_000;
+
 /// The depth of a plan with its expressions, once views and common table expressions are expanded.
 pub const MAX_PLAN_DEPTH: usize = 25_000;
 

@@ -25,6 +25,8 @@ const OPEN: &[&str] =
 
 static STANDARD: LazyLock<Executor> = LazyLock::new(|| rules::optimize().settling());
 
+static TUNED: LazyLock<Executor> = LazyLock::new(|| rules::tune().settling());
+
 /// Optimizes plans with the standard pack. One optimizer serves any number of plans and threads.
 #[derive(Clone, Debug)]
 pub struct Optimizer {
@@ -41,6 +43,11 @@ impl Optimizer {
     /// The standard pipeline.
     pub fn new() -> Self {
         Self::from(STANDARD.clone())
+    }
+
+    /// The pipeline `tune`: the standard one, after the rewrites that are meant to save run time.
+    pub fn tuned() -> Self {
+        Self::from(TUNED.clone())
     }
 
     /// The optimizer with rules that were loaded at run time, beside those of the packs that it already has.
@@ -131,8 +138,9 @@ impl Default for Optimizer {
 /// An executor that has no [`Budget`] of its own gets one that is large enough for any query within the limits.
 impl From<Executor> for Optimizer {
     fn from(executor: Executor) -> Self {
-        static STANDARD_RULES: LazyLock<FxHashSet<Rule>> =
-            LazyLock::new(|| STANDARD.batches().flat_map(Batch::rules).cloned().collect());
+        static STANDARD_RULES: LazyLock<FxHashSet<Rule>> = LazyLock::new(|| {
+            TUNED.batches().chain([&rules::for_readers()]).flat_map(Batch::rules).cloned().collect()
+        });
         let executor = executor
             .counting_each_use()
             .or_budget(Budget::default().with_firings(ALLOWANCE).with_growth(ALLOWANCE).with_work(WORK));

@@ -3,7 +3,7 @@
 use super::parse::ast::fold_case;
 use super::rules::{TypeClass, type_of};
 use super::values::{self, Argument, Arithmetic};
-use super::{Comparison, DataType, Datum, Expr, ExprKind, Field, Function, FunctionKind, Table, TableColumn, Value};
+use super::{Comparison, DataType, Datum, Expr, ExprKind, Field, Frame, Function, FunctionKind, Table, TableColumn, Value};
 use crate::{Str, Tree};
 pub(super) use super::analyze::{builtin_call, with_type};
 pub(super) use super::written::refusal;
@@ -133,6 +133,10 @@ pub(super) fn integer(number: i64) -> Option<Value> {
     i32::try_from(number).ok().map(Value::from)
 }
 
+pub(super) fn bigint(number: i64) -> Value {
+    number.into()
+}
+
 pub(super) fn text(string: &str) -> Value {
     string.into()
 }
@@ -219,6 +223,29 @@ pub(super) fn value_on_empty(function: &Function, data_type: &DataType) -> Optio
     function.value_on_empty(data_type).filter(|_| is_known(data_type))
 }
 
+pub(super) fn aggregate_call(name: &str, arg: &Expr, cond: &Option<Expr>) -> Option<Expr> {
+    let function = Function::builtin(name).filter(|function| function.kind() == FunctionKind::Aggregate)?;
+    let signature = function.resolve(&[argument(arg)]).ok()?;
+    let fits = signature.parameters.iter().eq([type_of(arg)]);
+    fits.then(|| Expr::AggregateCall(function, [arg.clone()], signature.result, false, cond.clone()))
+}
+
+pub(super) fn sum_has_headroom(data_type: &DataType) -> bool {
+    // A sum of decimals has ten more digits, up to 38.
+    matches!(data_type, DataType::TinyInt | DataType::SmallInt | DataType::Int | DataType::Decimal(..=28, _))
+}
+
+pub(super) fn whole_partition() -> Frame {
+    Frame::default_for(false)
+}
+
+pub(super) fn field_of_each(array: &Expr, index: i64) -> Option<Expr> {
+    let fields = type_of(array).element()?.fields()?;
+    let name = &fields.get(usize::try_from(index).ok()?)?.name;
+    let is_unique = fields.iter().filter(|field| field.name.to_lowercase() == name.to_lowercase()).count() == 1;
+    call("[]", &[array.clone(), Expr::Literal(name.as_str().into())]).filter(|_| is_unique)
+}
+
 pub(super) fn like_pieces(pattern: &Value, escape: &str) -> Option<crate::List<Str>> {
     let pattern = pattern.as_str().filter(|pattern| !pattern.contains('_') && !pattern.contains(escape))?;
     Some(pattern.split('%').map(Str::from).collect())
@@ -245,10 +272,6 @@ pub(super) fn table_name(table: &Table) -> String {
 
 pub(super) fn user_function_name(function: &Function) -> Option<Str> {
     function.user_name().map(fold_case)
-}
-
-pub(super) fn number(value: i64) -> Value {
-    integer(value).unwrap_or_else(|| value.into())
 }
 
 pub(super) fn column_index(table: &Table, name: &Str) -> Option<i64> {

@@ -11,7 +11,7 @@ use crate::sql::DataType;
 use crate::sql::parse::ast::fold_case;
 
 /// A table's name and columns. Cloning and hashing take constant time.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Eq)]
 pub struct Table(Arc<Schema>);
 
 #[derive(PartialEq, Eq)]
@@ -26,12 +26,20 @@ struct Schema {
 #[derive(PartialEq, Eq)]
 enum Origin {
     Declared(Vec<ColumnDef>),
-    /// A declared table, which a query calls by another name.
-    Renamed(Table),
+    /// A declared table, as a query calls it.
+    Renamed(Table, Option<Mention>),
     /// A view that stays a name.
     View(Vec<ColumnDef>),
     /// The table function `range`, with its arguments.
     Range(Vec<ColumnDef>, Vec<i64>),
+}
+
+/// One place where a query names a table. Only the printed SQL shows it, so it is no part of equality.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Mention {
+    pub(crate) alias: Option<Str>,
+    /// Its part in the signature of a subquery.
+    pub(crate) mark: u64,
 }
 
 /// The table property by which a user vouches that the `NOT NULL` columns hold no NULL, and its value.
@@ -83,13 +91,20 @@ impl Table {
     }
 
     /// The same table, under the name that a query gives it.
-    pub(crate) fn named(&self, name: Vec<Str>) -> Table {
-        if name == self.0.name { self.clone() } else { Table::of(name, Origin::Renamed(self.clone())) }
+    pub(crate) fn named(&self, name: Vec<Str>, mention: Option<Mention>) -> Table {
+        if name == self.0.name && mention.is_none() {
+            return self.clone();
+        }
+        Table::of(name, Origin::Renamed(self.clone(), mention))
+    }
+
+    pub(crate) fn mention(&self) -> Option<&Mention> {
+        if let Origin::Renamed(_, mention) = &self.0.origin { mention.as_ref() } else { None }
     }
 
     /// The table under the name of its declaration.
     pub(crate) fn declared(&self) -> &Table {
-        if let Origin::Renamed(table) = &self.0.origin { table } else { self }
+        if let Origin::Renamed(table, _) = &self.0.origin { table } else { self }
     }
 
     /// Whether both come from one declaration.
@@ -115,7 +130,7 @@ impl Table {
     pub fn columns(&self) -> &[ColumnDef] {
         match &self.0.origin {
             Origin::Declared(columns) | Origin::View(columns) | Origin::Range(columns, _) => columns,
-            Origin::Renamed(table) => table.columns(),
+            Origin::Renamed(table, _) => table.columns(),
         }
     }
 }
@@ -129,6 +144,12 @@ fn home_in(name: &[Str]) -> [Option<Str>; 2] {
             let database = levels.iter().map(|level| level.to_lowercase()).collect::<Vec<_>>().join(".");
             [Some(fold_case(catalog)), Some(database.into())]
         }
+    }
+}
+
+impl PartialEq for Table {
+    fn eq(&self, other: &Table) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.name == other.0.name && self.declared().0 == other.declared().0
     }
 }
 

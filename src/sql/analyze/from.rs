@@ -10,6 +10,7 @@ use crate::List;
 use crate::grow;
 use crate::sql::error::{Fallible, Span};
 use crate::sql::parse::ast::{self, Constraint, FactorKind, Name};
+use crate::sql::print::RelationName;
 use crate::sql::{DataType, Expr, JoinKind, Plan, Table, rules};
 
 impl Analyzer<'_> {
@@ -57,7 +58,7 @@ impl Analyzer<'_> {
     fn factor(&mut self, factor: &ast::Factor, hints: &mut JoinHints, outer: Outer) -> Fallible<Relation> {
         let alias = factor.alias.as_ref();
         let relation = match &factor.kind {
-            FactorKind::Table(name) => self.named_relation(name)?,
+            FactorKind::Table(name) => self.named_relation(name, alias)?,
             // An alias hides the relations behind it from a hint.
             FactorKind::Nested(from) if alias.is_some() => {
                 grow(|| self.from(from, &mut JoinHints::default(), outer))?
@@ -65,7 +66,11 @@ impl Analyzer<'_> {
             FactorKind::Nested(from) => grow(|| self.from(from, hints, outer))?,
             FactorKind::Values(rows) => return self.inline_table(rows, alias, factor.span),
             FactorKind::Derived(query) | FactorKind::Lateral(query) => {
-                return self.query(query, outer)?.aliased(alias);
+                let (before, relation) = (self.marks, self.query(query, outer)?);
+                if let Some(alias) = alias {
+                    self.note_name(before, RelationName::Alias(alias.name.text.clone()));
+                }
+                return relation.aliased(alias);
             }
             FactorKind::Function { call, .. } if &*call.name.key == "range" && call.qualifier.is_empty() => {
                 self.range(call)?

@@ -45,9 +45,11 @@ pub(crate) use self::places::{Node, Places};
 pub(crate) use self::scope::Relation;
 use self::scope::{Scope, check_complete};
 pub(crate) use self::tables::unknown_table;
+use crate::sql::catalog::Purpose;
 use crate::sql::error::{Fallible, Fault, Span};
 use crate::sql::limits::{MAX_COLUMNS, MAX_EXPRESSION_NODES, MAX_PLAN_DEPTH, MAX_TABLE_READS};
 use crate::sql::parse::ast;
+use crate::sql::print::{RelationName, Wording};
 use crate::sql::table::Lengths;
 use crate::sql::{Catalog, Col, Expr, Item, Plan, Table, rules};
 use crate::{IdSet, Str, Tree};
@@ -84,6 +86,9 @@ pub(crate) struct Analyzer<'a> {
     pub(crate) places: Option<Places>,
     /// Whether a select item whose name only Spark knows is an expression like any other, under a guessed name.
     pub(crate) opens_items: bool,
+    /// The names of its subqueries, if it will be printed for people, and the sum of the marks that identify them.
+    pub(crate) wording: Option<Wording>,
+    marks: u64,
 }
 
 /// What a subquery sees of the queries around it.
@@ -116,6 +121,8 @@ impl<'a> Analyzer<'a> {
             undeclared: IndexMap::default(),
             places: None,
             opens_items: false,
+            wording: (catalog.purpose == Purpose::Script).then(Wording::default),
+            marks: 0,
         }
     }
 
@@ -177,6 +184,17 @@ impl<'a> Analyzer<'a> {
     fn occurrence(&mut self) -> i64 {
         self.volatile_calls += 1;
         self.volatile_calls - 1
+    }
+
+    fn add_mark(&mut self, mark: u64) {
+        self.marks = self.marks.wrapping_add(mark);
+    }
+
+    /// Names what was analyzed since `marks` was `before`.
+    fn note_name(&mut self, before: u64, name: RelationName) {
+        if let Some(wording) = &mut self.wording {
+            wording.name(self.marks.wrapping_sub(before), name);
+        }
     }
 
     fn count_reads(&mut self, reads: usize, span: Span) -> Fallible<()> {

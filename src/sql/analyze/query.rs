@@ -11,6 +11,7 @@ use super::{Analyzer, Outer, project};
 use crate::grow;
 use crate::sql::error::{Fallible, Span};
 use crate::sql::parse::ast::{self, Body};
+use crate::sql::print::RelationName;
 use crate::sql::{Cte, CteId, DataType, Expr, Item, Plan, PlanKind, rules};
 use crate::{List, Tree};
 
@@ -18,6 +19,7 @@ pub(super) struct CteInScope {
     id: CteId,
     columns: Vec<Binding>,
     reads: usize,
+    signature: u64,
 }
 
 impl Analyzer<'_> {
@@ -55,7 +57,7 @@ impl Analyzer<'_> {
             // `(SELECT a FROM t) ORDER BY b` still sees `b`.
             Body::Query(inner) if is_bare(inner) => return grow(|| self.body(&inner.body, order_by, outer)),
             Body::Query(inner) => self.query(inner, outer)?,
-            Body::Table(name) => self.named_relation(name)?,
+            Body::Table(name) => self.named_relation(name, None)?,
             Body::SetOperations(first, rest) => {
                 let first = self.body(first, &[], outer)?;
                 let mut chain = Chain::of(first);
@@ -98,16 +100,18 @@ impl Analyzer<'_> {
     }
 
     fn define(&mut self, cte: &ast::Cte, outer: Outer) -> Fallible<Cte> {
-        let around = mem::take(&mut self.reads);
+        let (around, marks) = (mem::take(&mut self.reads), mem::take(&mut self.marks));
         let Relation { plan, scope } = self.query(&cte.query, outer)?;
+        self.note_name(0, RelationName::Cte(cte.alias.name.text.clone()));
         let reads = mem::replace(&mut self.reads, around);
+        let signature = mem::replace(&mut self.marks, marks);
 
         let mut columns = scope.into_bindings();
         rename(&mut columns, &cte.alias.columns)?;
         let cols = distinct_fields(&columns).iter().map(|field| field.col).collect();
         let id = CteId(self.cte_depths.len() as u32);
         self.cte_depths.push(self.inlined_depth(&plan));
-        self.ctes.entry(cte.alias.name.key.clone()).or_default().push(CteInScope { id, columns, reads });
+        self.ctes.entry(cte.alias.name.key.clone()).or_default().push(CteInScope { id, columns, reads, signature });
         Ok(Cte { id, name: cte.alias.name.text.clone(), cols, plan })
     }
 
@@ -138,6 +142,7 @@ impl Analyzer<'_> {
             return Ok(None);
         };
         let (id, reads, mut columns) = (cte.id, cte.reads, cte.columns.clone());
+        self.add_mark(cte.signature);
         self.count_reads(reads, span)?;
         self.count_nodes(columns.len(), span)?;
         let qualifier = List::from([name.key.clone()]);

@@ -15,6 +15,7 @@ use super::{Analyzer, Outer, counted, project};
 use crate::sql::error::Fallible;
 use crate::sql::limits::{MAX_SCRIPT_BYTES, MAX_WIDTH};
 use crate::sql::parse::ast::{self, ExprKind as Syntax, GroupBy, Name, Reach};
+use crate::sql::print::GROUPING_MARK;
 use crate::sql::{Col, DataType, Expr, ExprKind, Plan, SortKey, rules};
 use crate::{IdSet, Str};
 
@@ -157,6 +158,7 @@ impl<'b> Block<'b, '_> {
                 Some(order_by.iter().filter(|key| key.reach == Reach::Partitioning).count());
         }
         let aggregates = aggregates || !self.grouping_calls.is_empty();
+        self.analyzer.add_mark(GROUPING_MARK * (u64::from(aggregates) + u64::from(select.distinct)));
         if aggregates {
             plan =
                 self.aggregate(grouping.unwrap_or_else(|| Grouping::none(select.span)), &mut tail, plan)?;

@@ -4,8 +4,9 @@ use super::Analyzer;
 use super::scope::{Binding, Relation, Scope};
 use crate::sql::catalog::{Entry, Object, Place, State};
 use crate::sql::error::{Fallible, Fault, Span};
-use crate::sql::parse::ast::{Name, dotted, fold_case, span_of_all};
-use crate::sql::table::Lengths;
+use crate::sql::parse::ast::{Alias, Name, dotted, fold_case, span_of_all};
+use crate::sql::print::table_mark;
+use crate::sql::table::{Lengths, Mention};
 use crate::sql::{Catalog, Plan, Table, TableColumn};
 use crate::{List, Str};
 
@@ -51,7 +52,7 @@ fn qualifier(place: Option<&Place>, name: &Str) -> List<Str> {
 }
 
 impl Analyzer<'_> {
-    pub(crate) fn named_relation(&mut self, name: &[Name]) -> Fallible<Relation> {
+    pub(crate) fn named_relation(&mut self, name: &[Name], alias: Option<&Alias>) -> Fallible<Relation> {
         let span = span_of_all(name);
         if let [single] = name
             && let Some(cte) = self.cte_reference(single, span)?
@@ -72,7 +73,12 @@ impl Analyzer<'_> {
         match object {
             Object::Table(stored) => {
                 self.count_reads(1, span)?;
-                let table = stored.table.named(self.printed_name(entry, name));
+                let mention = self.wording.is_some().then(|| Mention {
+                    alias: alias.map(|alias| alias.name.text.clone()),
+                    mark: table_mark(span.start),
+                });
+                self.add_mark(mention.as_ref().map_or(0, |mention| mention.mark));
+                let table = stored.table.named(self.printed_name(entry, name), mention);
                 Ok(self.qualified_scan(&table, &qualifier, stored.may_have_more_columns))
             }
             Object::View(view, caching) => self.view(entry, view, *caching, name, &qualifier),

@@ -37,8 +37,13 @@ pub fn main() -> ExitCode {
 }
 
 /// The optimizer and the packs that were loaded for it, or a report of what is wrong with them.
-fn optimizer(rules: &Rules, tool: &Tool) -> Result<(Optimizer, Vec<LoadedPack>), Report> {
-    rules.executor::<Plan>(tool, "SQL plans").map(|(executor, packs)| (executor.into(), packs))
+fn optimizer(rules: &Rules, tool: &Tool, tunes: bool, for_readers: bool) -> Result<(Optimizer, Vec<LoadedPack>), Report> {
+    let join = |packs: &[LoadedPack]| {
+        let base = if tunes { Optimizer::tuned() } else { Optimizer::new() };
+        let joined = packs.iter().fold(base, Optimizer::with_rules).executor().clone();
+        if for_readers { joined.then(rules::for_readers()) } else { joined }
+    };
+    rules.executor_with::<Plan>(tool, "SQL plans", join).map(|(executor, packs)| (executor.into(), packs))
 }
 
 /// An error if the run has no plan to use. Anything else that it left undone gets a warning.
@@ -53,6 +58,11 @@ fn check_run(
     }
     if run.stop != Stop::Done {
         report.warning(format_args!("{source}: the optimizer stopped early: {}", run.stop));
+    }
+    for (rule, _) in run.firings() {
+        if let Some(note) = rules::tuning_note(&rule.into()) {
+            report.note(format_args!("{source}: {note} [{rule}]"));
+        }
     }
     if run.inference_cut_short {
         report.warning(format_args!(

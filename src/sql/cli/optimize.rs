@@ -33,6 +33,10 @@ pub(crate) struct Args {
     #[command(flatten)]
     rules: Rules,
 
+    /// Also apply the rewrites that are meant to save run time, and say which did
+    #[arg(long)]
+    tune: bool,
+
     #[command(flatten)]
     questions: Questions,
 
@@ -67,7 +71,7 @@ enum Format {
 }
 
 pub(crate) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result<()> {
-    let (optimizer, packs) = match optimizer(&args.rules, tool) {
+    let (optimizer, packs) = match optimizer(&args.rules, tool, args.tune, args.format == Format::Script) {
         Ok(loaded) => loaded,
         Err(report) => return console.print(report),
     };

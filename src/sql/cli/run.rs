@@ -26,6 +26,10 @@ pub(crate) struct Args {
     #[command(flatten)]
     rules: Rules,
 
+    /// Also apply the rewrites that are meant to save run time, and say which did
+    #[arg(long)]
+    tune: bool,
+
     /// What to print for each query
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -49,7 +53,7 @@ enum Format {
 }
 
 pub(crate) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result<()> {
-    let (optimizer, has_user_rules) = match optimizer(&args.rules, tool) {
+    let (optimizer, has_user_rules) = match optimizer(&args.rules, tool, args.tune, false) {
         Ok((optimizer, packs)) => {
             ((!args.no_optimize).then_some(optimizer), !packs.is_empty() && !args.no_optimize)
         }

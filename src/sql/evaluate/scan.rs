@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::machine::{Evaluated, Machine, Scope};
 use super::relation::Relation;
 use crate::grow;
+use crate::sql::rules::type_of;
 use crate::sql::{Col, Datum, EvalError, Expr, ExprKind, Table, TableColumn, evaluate_constant};
 
 /// One step from a value to a part of it.
@@ -80,10 +81,23 @@ fn steps(mut path: &Expr) -> Evaluated<(Col, Vec<Step>)> {
             ExprKind::GetItem { operand, key } => {
                 (operand, Step::Item(evaluate_constant(key).ok().map(|key| key.into_datum())))
             }
+            _ if let Some((array, index)) = field_of_elements(path) => {
+                steps.push(Step::Field(index));
+                (array, Step::Item(None))
+            }
             _ => return Err(EvalError::unsupported("a scan path that does not start at a column")),
         };
         steps.push(step);
     }
+}
+
+/// The array and the field's position, if this is `array.field`.
+fn field_of_elements(path: &Expr) -> Option<(&Expr, i64)> {
+    let ExprKind::Call { function, args, .. } = path.kind() else { return None };
+    let ("[]", [array, name]) = (function.name(), &**args) else { return None };
+    let name = evaluate_constant(name).ok()?;
+    let fields = type_of(array).element()?.fields()?;
+    Some((array, fields.iter().position(|field| Some(field.name.as_str()) == name.as_str())? as i64))
 }
 
 /// The value with NULL for each part that no path reaches. Arrays keep their length and maps their keys.

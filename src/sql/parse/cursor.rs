@@ -4,7 +4,7 @@ use super::ast::Name;
 use super::lex::{Kind, Token};
 use crate::grow;
 use crate::sql::error::{Fallible, Fault, Span};
-use crate::sql::limits::{MAX_NESTING, MAX_OPERATORS, MAX_QUERIES};
+use crate::sql::limits::{MAX_NESTING, MAX_OPERATORS, MAX_QUERIES, MAX_VALUES};
 
 /// Keywords and symbols are asked for by their text, in any letter case. Several in a row are separated by spaces.
 pub(super) struct Parser<'a> {
@@ -16,6 +16,7 @@ pub(super) struct Parser<'a> {
     nesting: usize,
     operators: usize,
     queries: usize,
+    values: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -30,7 +31,7 @@ impl<'a> Parser<'a> {
                 _ => {}
             }
         }
-        Parser { text, tokens, bracket_lengths, at: 0, nesting: 0, operators: 0, queries: 0 }
+        Parser { text, tokens, bracket_lengths, at: 0, nesting: 0, operators: 0, queries: 0, values: 0 }
     }
 
     /// Runs a production that must take all the tokens that are left.
@@ -211,6 +212,15 @@ impl<'a> Parser<'a> {
         self.queries += 1;
         if self.queries > MAX_QUERIES {
             return Err(self.span().past_limit("queries in one statement", MAX_QUERIES));
+        }
+        Ok(())
+    }
+
+    pub(super) fn count_values(&mut self, values: usize) -> Fallible<()> {
+        self.values += values;
+        if self.values > MAX_VALUES {
+            let fault = self.last_span().past_limit("values in one statement", MAX_VALUES);
+            return Err(fault.help("split the rows among several statements"));
         }
         Ok(())
     }

@@ -98,7 +98,11 @@ impl Parser<'_> {
             self.count_query()?;
             self.require("values")?;
             let span = self.span();
-            (FactorKind::Values(self.separated(|parser| parser.expression().map(inline_row))?), span)
+            let row = |parser: &mut Self| {
+                let values = inline_row(parser.expression()?);
+                parser.count_values(values.len()).map(|()| values)
+            };
+            (FactorKind::Values(self.separated(row)?), span)
         } else if self.is_any(0, &["select", "where", "join", "on", "group by", "order by"])
             && !self.is(1, ".")
         {

@@ -12,7 +12,7 @@ mod written;
 pub(crate) use expr::direction;
 pub(crate) use identifier::quoted;
 pub(crate) use labels::Labels;
-pub(crate) use query::is_join_hint;
+pub(crate) use query::{GROUPING_MARK, RelationName, Wording, is_join_hint, table_mark};
 pub use reads::{TableRead, TooManyReads};
 pub(crate) use written::outermost_form;
 

@@ -32,7 +32,7 @@ impl Query {
 
     /// `optimized` as SQL, unless Spark might make something else of that than of the query.
     pub(crate) fn sql_of(&self, optimized: &Plan, findings: &Findings) -> Result<String, SqlError> {
-        let printed = optimized.printed();
+        let printed = optimized.printed(findings.wording.as_ref());
         let names_matter = self.kind() != Some(WriteKind::Insert { by_name: false });
         let mut guessed = findings.guessed_names.iter().filter(|_| names_matter);
         let checked = if let Some((_, span)) = guessed.find(|(at, _)| !printed.left_to_spark.contains(at)) {

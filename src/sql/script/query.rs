@@ -8,6 +8,7 @@ use crate::sql::analyze::Analyzer;
 use crate::sql::catalog::Purpose;
 use crate::sql::error::{Source, Span};
 use crate::sql::parse::ast;
+use crate::sql::print::Wording;
 use crate::sql::{Catalog, ColumnDef, Expr, Plan, SqlError, Table, parse};
 
 /// A parsed query, with the catalog as it was at that point of the script.
@@ -54,6 +55,7 @@ impl Query {
         let findings = Findings {
             reads_time_zone: analyzer.reads_time_zone,
             guessed_names: std::mem::take(&mut analyzer.guessed_names),
+            wording: analyzer.wording.take(),
             created_columns: (makes_table && analyzer.reads_attachments())
                 .then(|| analyzer.created_columns(&plan)),
         };
@@ -108,6 +110,8 @@ pub(crate) struct Findings {
     pub(super) guessed_names: Vec<(usize, Span)>,
     /// The columns of the table that it makes, if any of them might have a length, a comment or a default.
     pub(super) created_columns: Option<Vec<ColumnDef>>,
+    /// The names in it, if it is printed for people.
+    pub(super) wording: Option<Wording>,
 }
 
 impl Catalog {

@@ -248,8 +248,12 @@ impl Validator {
     /// A nested path is a chain of extractions from one of the scan's columns.
     fn path(&mut self, path: &Expr, scanned: &IdSet<Col>) -> Checked {
         let mut root = path;
-        while let ExprKind::GetField { operand, .. } | ExprKind::GetItem { operand, .. } = root.kind() {
-            root = operand;
+        loop {
+            root = match root.kind() {
+                ExprKind::GetField { operand, .. } | ExprKind::GetItem { operand, .. } => operand,
+                ExprKind::Call { function, args, .. } if let ("[]", [array, _]) = (function.name(), &**args) => array,
+                _ => break,
+            };
         }
         if !matches!(root.kind(), ExprKind::Column { .. }) || !columns(path).is_subset(scanned) {
             return Subject::Expr(path.clone()).fails("is not a path into a column of the scan");

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::hints::Hint;
 use super::text::{Source, SourceId, Text, TextId};
 use super::values::{Form, Reuse, SlotId};
-use super::{Role, Writer};
+use super::{RelationName, Role, Writer};
 use crate::sql::print::expr::direction;
 use crate::sql::print::identifier::{folded, quoted};
 use crate::sql::rules::{columns, deterministic, has_subquery};
@@ -54,6 +54,8 @@ pub(super) struct Block {
     pub(super) last: Clause,
     /// The columns of the plan that it stands for.
     pub(super) columns: IdSet<Col>,
+    /// By which the query's own name for it is found, if it had one.
+    pub(super) signature: u64,
     pub(super) from: Text,
     /// The relation in `from`, while there is just one.
     pub(super) only_source: Option<SourceId>,
@@ -180,8 +182,9 @@ impl Writer {
         let alias = inner.only_source.map(|source| self.texts[source].alias.clone());
         let columns = mem::take(&mut inner.columns);
         let order = if inner.partition.is_some() { Vec::new() } else { inner.order.clone() };
+        let signature = inner.signature;
         let query = self.select(inner, &list, Role::Relation);
-        let (outer, source) = self.derived_table(query, alias);
+        let (outer, source) = self.derived_table(query, alias, signature);
         for (slot, name) in list {
             let slot = self.slot_mut(slot);
             (slot.form, slot.names_itself, slot.may_be_several) =
@@ -232,8 +235,15 @@ impl Writer {
     }
 
     /// A block that reads a query.
-    pub(super) fn derived_table(&mut self, query: Written, alias: Option<String>) -> (Block, SourceId) {
-        let alias = alias.unwrap_or_else(|| self.new_alias("q"));
+    pub(super) fn derived_table(&mut self, query: Written, alias: Option<String>, signature: u64) -> (Block, SourceId) {
+        let alias = match self.wording.of(signature) {
+            Some(RelationName::Cte(wish)) if self.level == 0 => {
+                let name = self.add_cte(&wish, query.text);
+                return self.named_relation(&quoted(&name), &name);
+            }
+            Some(RelationName::Cte(wish) | RelationName::Alias(wish)) => self.new_alias(&wish),
+            None => alias.unwrap_or_else(|| self.new_alias("q")),
+        };
         let mut block = Block::default();
         if query.nesting < MAX_NESTING {
             block.from.nested(query.text);
@@ -300,7 +310,7 @@ impl Writer {
         self.write_hints(text.push("SELECT "), &block.hints, &named);
         text.push(if block.distinct.is_some() { "DISTINCT " } else { "" });
         for (i, (id, name)) in list.iter().enumerate() {
-            self.onto(text.push(separator(i))).slot(*id);
+            self.onto(if i == 0 { &mut text } else { text.push(",").gap() }).slot(*id);
             let slot = self.slot(*id);
             if role != Role::Relation && (slot.names_itself || slot.may_be_several) {
                 if slot.names_itself && role != Role::Branch {
@@ -315,7 +325,7 @@ impl Writer {
         self.clause(&mut text, "FROM ", mem::take(&mut block.from));
         self.clause(&mut text, "WHERE ", mem::take(&mut block.filter));
         for (i, &key) in block.group.iter().flatten().enumerate() {
-            self.onto(if i == 0 { text.line().push("GROUP BY ") } else { text.push(", ") }).slot(key);
+            self.onto(if i == 0 { text.line().push("GROUP BY ") } else { text.push(",").gap() }).slot(key);
         }
         self.clause(&mut text, "HAVING ", mem::take(&mut block.having));
         self.order_by(&mut text, &block, &named);
@@ -342,7 +352,7 @@ impl Writer {
             block.written_order().iter().map(|key| (key.slot, direction(key.descending, key.nulls_first)));
         for (keyword, keys) in [("DISTRIBUTE BY ", partition.collect::<Vec<_>>()), (sort, order.collect())] {
             for (i, (slot, direction)) in keys.into_iter().enumerate() {
-                let text = if i == 0 { text.line().push(keyword) } else { text.push(", ") };
+                let text = if i == 0 { text.line().push(keyword) } else { text.push(",").gap() };
                 if let Some(name) = named.get(&slot) {
                     text.push(name);
                 } else {

@@ -15,6 +15,7 @@ mod operators;
 mod relations;
 mod text;
 mod values;
+mod wording;
 
 use std::mem;
 
@@ -33,6 +34,7 @@ pub(crate) use hints::is_join_hint;
 use names::Names;
 use text::{Text, TextId, Texts};
 use values::{Slot, SlotId};
+pub(crate) use wording::{GROUPING_MARK, RelationName, Wording, table_mark};
 
 impl Plan {
     /// The plan as one Spark SQL query with the same rows, order, column names and types.
@@ -45,11 +47,13 @@ impl Plan {
     /// # Ok::<(), treewright::sql::SqlError>(())
     /// ```
     pub fn to_sql(&self) -> String {
-        self.printed().sql
+        self.printed(None).sql
     }
 
-    pub(crate) fn printed(&self) -> Printed {
+    /// With a `wording`, it is for people: in the query's own names, and in short lines.
+    pub(crate) fn printed(&self, wording: Option<&Wording>) -> Printed {
         let mut writer = Writer {
+            wording: wording.cloned().unwrap_or_default(),
             labels: Labels::of(self),
             names: Names::of(self),
             unpadded: unpadded(self),
@@ -67,7 +71,7 @@ impl Plan {
             }
         };
         Printed {
-            sql: writer.texts.render(query),
+            sql: writer.texts.render(query, wording.is_some()),
             left_to_spark: writer.left_to_spark,
             guesses_width: writer.guesses_width,
         }
@@ -116,6 +120,9 @@ fn unpadded(plan: &Plan) -> Option<IdSet<Col>> {
 struct Writer {
     unpadded: Option<IdSet<Col>>,
     labels: Labels,
+    wording: Wording,
+    /// The sum of the marks of all that was written so far.
+    marks: u64,
     names: Names,
     texts: Texts,
     slots: Vec<Slot>,

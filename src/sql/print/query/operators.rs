@@ -2,7 +2,7 @@
 
 use super::block::{Block, Clause, OrderKey, separator};
 use super::values::{Form, Reuse, SlotId};
-use super::{SetOperation, Writer};
+use super::{GROUPING_MARK, SetOperation, Writer};
 use crate::grow;
 use crate::sql::print::expr::{self, Output, direction};
 use crate::sql::rules::{columns, output};
@@ -13,11 +13,15 @@ use crate::{IdSet, Str};
 impl Writer {
     /// The block that returns the rows of `plan`, with all its columns bound.
     pub(super) fn block(&mut self, plan: &Plan) -> Block {
+        let before = self.marks;
         let block = grow(|| match SetOperation::of(plan) {
             Some(operation) => self.set_operation_table(&operation),
             None => self.operator(plan),
         });
-        Block { columns: output(plan).clone(), ..block }
+        if let PlanKind::Aggregate { .. } | PlanKind::Distinct { .. } = plan.kind() {
+            self.marks = self.marks.wrapping_add(u64::from(SetOperation::of(plan).is_none()) * GROUPING_MARK);
+        }
+        Block { columns: output(plan).clone(), signature: self.marks.wrapping_sub(before), ..block }
     }
 
     fn operator(&mut self, plan: &Plan) -> Block {

@@ -14,7 +14,9 @@ use crate::{List, Str, Tree};
 
 impl Writer {
     pub(super) fn scan(&mut self, table: &Table, columns: &[TableColumn], conds: &[Expr]) -> Block {
-        let (mut block, source) = self.named_relation(&table_name(table), table.name());
+        let alias = table.mention().and_then(|mention| mention.alias.as_deref()).unwrap_or(table.name());
+        let (mut block, source) = self.named_relation(&table_name(table), alias);
+        self.marks = self.marks.wrapping_add(table.mention().map_or(0, |mention| mention.mark));
         for column in columns {
             self.define(column.col, Form::Stored { source, name: column_name(table, column) });
         }
@@ -29,7 +31,7 @@ impl Writer {
         block
     }
 
-    fn named_relation(&mut self, name: &str, alias: &str) -> (Block, SourceId) {
+    pub(super) fn named_relation(&mut self, name: &str, alias: &str) -> (Block, SourceId) {
         let (mut block, alias) = (Block::default(), self.new_alias(alias));
         block.from.push(name);
         if alias != name {
@@ -48,8 +50,9 @@ impl Writer {
 
     pub(super) fn set_operation_table(&mut self, operation: &SetOperation) -> Block {
         let names = self.names_for(&cols_of(operation.columns));
+        let before = self.marks;
         let query = self.set_operation(operation, &names, Role::Relation);
-        let (block, source) = self.derived_table(query, None);
+        let (block, source) = self.derived_table(query, None, self.marks.wrapping_sub(before));
         self.define_stored(operation.columns, source, names);
         block
     }
@@ -147,7 +150,7 @@ impl Writer {
         };
         left.from.line().push(keyword).part(self.texts.add(right.from));
         if !condition.is_empty() {
-            left.from.push(" ON ").part(self.texts.add(condition));
+            left.from.gap().push("ON ").part(self.texts.add(condition));
         } else if !matches!(kind, JoinKind::Inner | JoinKind::LeftSemi | JoinKind::LeftAnti) {
             // Given any condition, Spark reads all of the right side of a semi or anti join, where one row would do.
             left.from.push(" ON true");

@@ -6,6 +6,9 @@ use std::ops::{Index, IndexMut};
 /// Lines are indented no further, or the white space of a deep query would grow quadratically.
 const MAX_INDENT: usize = 32;
 
+/// A line that is wrapped ends at the last gap before this many bytes.
+const WIDTH: usize = 100;
+
 /// A text in [`Texts`].
 #[derive(Clone, Copy)]
 pub(super) struct TextId(usize);
@@ -27,6 +30,7 @@ pub(super) struct Source {
 enum Piece {
     Words(String),
     Line,
+    Gap,
     Part(TextId),
     Indented(TextId),
     Qualifier(SourceId),
@@ -51,6 +55,11 @@ impl Text {
     /// Starts a new line.
     pub(super) fn line(&mut self) -> &mut Self {
         self.piece(Piece::Line)
+    }
+
+    /// A space at which a long line may be broken.
+    pub(super) fn gap(&mut self) -> &mut Self {
+        self.piece(Piece::Gap)
     }
 
     pub(super) fn part(&mut self, part: TextId) -> &mut Self {
@@ -91,31 +100,60 @@ impl Texts {
         SourceId(self.sources.len() - 1)
     }
 
-    pub(super) fn render(&self, root: TextId) -> String {
-        let mut out = String::new();
-        let new_line = |out: &mut String, indent: usize| {
-            out.push('\n');
-            out.extend(std::iter::repeat_n("  ", indent.min(MAX_INDENT)));
-        };
+    pub(super) fn render(&self, root: TextId, wraps: bool) -> String {
+        let mut out = Lines::default();
         let mut open = vec![(self.parts[root.0].0.iter(), 0)];
         while let Some((pieces, indent)) = open.last_mut() {
             let indent = *indent;
             match pieces.next() {
                 None => drop(open.pop()),
-                Some(Piece::Words(words)) => out.push_str(words),
-                Some(Piece::Line) => new_line(&mut out, indent),
+                Some(Piece::Words(words)) => out.push(words),
+                Some(Piece::Line) => out.start_line(indent),
+                Some(Piece::Gap) => {
+                    out.gap = wraps.then_some((out.text.len(), indent + 1));
+                    out.push(" ");
+                }
                 Some(Piece::Part(part)) => open.push((self.parts[part.0].0.iter(), indent)),
                 Some(Piece::Indented(part)) => {
-                    new_line(&mut out, indent + 1);
+                    out.start_line(indent + 1);
                     open.push((self.parts[part.0].0.iter(), indent + 1));
                 }
                 Some(&Piece::Qualifier(source)) if self[source].qualified => {
-                    out.extend([&self[source].alias, "."]);
+                    out.push(&self[source].alias);
+                    out.push(".");
                 }
                 Some(Piece::Qualifier(_)) => {}
             }
         }
-        out
+        out.text
+    }
+}
+
+#[derive(Default)]
+struct Lines {
+    text: String,
+    /// Where the last line starts.
+    start: usize,
+    /// Its last gap, and the indentation of what would follow a break there.
+    gap: Option<(usize, usize)>,
+}
+
+impl Lines {
+    fn push(&mut self, words: &str) {
+        self.text.push_str(words);
+        if self.text.len() - self.start > WIDTH
+            && let Some((at, indent)) = self.gap
+        {
+            let rest = self.text.split_off(at);
+            self.start_line(indent);
+            self.text.push_str(&rest[1..]);
+        }
+    }
+
+    fn start_line(&mut self, indent: usize) {
+        self.text.push('\n');
+        (self.start, self.gap) = (self.text.len(), None);
+        self.text.extend(std::iter::repeat_n("  ", indent.min(MAX_INDENT)));
     }
 }
 

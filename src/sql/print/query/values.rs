@@ -166,7 +166,7 @@ impl Writer {
         }
         for cond in conds {
             if !clause.is_empty() {
-                clause.push(" AND ");
+                clause.gap().push("AND ");
             }
             expr::write_operand(&mut self.onto(clause), cond, Precedence::Not);
         }

@@ -1,0 +1,43 @@
+//! The names that a query gave to its common table expressions and subqueries, for SQL that people read.
+//!
+//! The rules dissolve both. So each is recognized by what it is made of: the mentions of tables in it, which
+//! survive copying, and the number of its groupings. The sum of these marks is its signature.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::Str;
+
+/// What each grouping or `DISTINCT` adds to a signature.
+pub(crate) const GROUPING_MARK: u64 = 1;
+
+/// What the table that is mentioned at this offset adds.
+pub(crate) fn table_mark(offset: u32) -> u64 {
+    let spread = FxBuildHasher.hash_one(u64::from(offset) + 1);
+    // Squared, or the marks of different tables would often have one sum.
+    (spread ^ spread >> 32).wrapping_mul(spread | 1)
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum RelationName {
+    Cte(Str),
+    Alias(Str),
+}
+
+/// The names by signature. Two that are mixed up cost a reader's time, and change no result.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Wording(FxHashMap<u64, RelationName>);
+
+impl Wording {
+    /// A later name wins, since its query holds the earlier one's.
+    pub(crate) fn name(&mut self, signature: u64, given: RelationName) {
+        if signature > GROUPING_MARK {
+            self.0.insert(signature, given);
+        }
+    }
+
+    pub(super) fn of(&self, signature: u64) -> Option<RelationName> {
+        self.0.get(&signature).cloned()
+    }
+}

@@ -163,11 +163,19 @@ impl SqlError {
 
     /// The column in characters, counted from 1.
     pub fn column(&self) -> usize {
-        self.text_before().chars().rev().take_while(|&c| !matches!(c, '\n' | '\r' | '\u{feff}')).count() + 1
+        self.column_at(self.complaint.span.range().start)
     }
 
-    fn text_before(&self) -> &str {
-        self.source.text.get(..self.complaint.span.range().start).unwrap_or_default()
+    /// The line and the column just after its place.
+    #[cfg(feature = "cli")]
+    pub(crate) fn end(&self) -> (usize, usize) {
+        let end = self.complaint.span.range().end;
+        (self.source.line(Span::new(end, end)), self.column_at(end))
+    }
+
+    fn column_at(&self, offset: usize) -> usize {
+        let before = self.source.text.get(..offset).unwrap_or_default();
+        before.chars().rev().take_while(|&c| !matches!(c, '\n' | '\r' | '\u{feff}')).count() + 1
     }
 }
 

@@ -1,12 +1,14 @@
 //! The standard pack's `extern` items. `primitives.rules` and `names.rules` in `rules/sql/plan/` say what each must do.
 
+pub(super) use super::analyze::{builtin_call, with_type};
 use super::parse::ast::fold_case;
 use super::rules::{TypeClass, type_of};
 use super::values::{self, Argument, Arithmetic};
-use super::{Comparison, DataType, Datum, Expr, ExprKind, Field, Frame, Function, FunctionKind, Table, TableColumn, Value};
+use super::{
+    Comparison, DataType, Datum, Expr, ExprKind, Field, Frame, Function, FunctionKind, Table, TableColumn,
+    Value,
+};
 use crate::{Str, Tree};
-pub(super) use super::analyze::{builtin_call, with_type};
-pub(super) use super::written::refusal;
 pub(super) use values::cast_is_lossless;
 
 pub(super) fn class_of(data_type: &DataType) -> TypeClass {
@@ -242,7 +244,8 @@ pub(super) fn whole_partition() -> Frame {
 pub(super) fn field_of_each(array: &Expr, index: i64) -> Option<Expr> {
     let fields = type_of(array).element()?.fields()?;
     let name = &fields.get(usize::try_from(index).ok()?)?.name;
-    let is_unique = fields.iter().filter(|field| field.name.to_lowercase() == name.to_lowercase()).count() == 1;
+    let is_unique =
+        fields.iter().filter(|field| field.name.to_lowercase() == name.to_lowercase()).count() == 1;
     call("[]", &[array.clone(), Expr::Literal(name.as_str().into())]).filter(|_| is_unique)
 }
 
@@ -279,7 +282,12 @@ pub(super) fn column_index(table: &Table, name: &Str) -> Option<i64> {
     table.columns().iter().position(|column| fold_case(&column.name) == name).map(|index| index as i64)
 }
 
-pub(super) fn column_comparison(table: &Table, column: &TableColumn, op: Comparison, value: &Value) -> Option<Expr> {
+pub(super) fn column_comparison(
+    table: &Table,
+    column: &TableColumn,
+    op: Comparison,
+    value: &Value,
+) -> Option<Expr> {
     super::analyze::column_comparison(column.col, declaration(table, column)?, op, value)
 }
 

@@ -71,7 +71,9 @@ impl Table {
     /// Whether nothing tells it from the table of this name, which may have qualifiers.
     pub(crate) fn may_be_called(&self, name: &str) -> bool {
         let parts: Vec<Str> = name.split('.').map(|part| part.trim_matches('`').into()).collect();
-        let agrees = |(own, wanted): (&Option<Str>, Option<Str>)| own.as_ref().zip(wanted).is_none_or(|(a, b)| *a == b);
+        let agrees = |(own, wanted): (&Option<Str>, Option<Str>)| {
+            own.as_ref().zip(wanted).is_none_or(|(a, b)| *a == b)
+        };
         self.range_arguments().is_none()
             && parts.last().map(fold_case) == self.0.name.last().map(fold_case)
             && self.declared().0.home.iter().zip(home_in(&parts)).all(agrees)
@@ -149,7 +151,8 @@ fn home_in(name: &[Str]) -> [Option<Str>; 2] {
 
 impl PartialEq for Table {
     fn eq(&self, other: &Table) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.0.name == other.0.name && self.declared().0 == other.declared().0
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.0.name == other.0.name && self.declared().0 == other.declared().0
     }
 }
 

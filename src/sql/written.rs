@@ -80,21 +80,6 @@ pub(crate) fn is_written(expr: &Expr) -> bool {
     called(expr).is_some_and(|(function, _)| function.pieces().is_some())
 }
 
-const REFUSAL: &str = "(refusal)";
-
-/// A condition that makes its plan invalid, for this reason. Should it reach Spark, it raises.
-pub(crate) fn refusal(reason: &str) -> Expr {
-    let pieces = vec!["CAST(raise_error(".into(), ") AS BOOLEAN)".into()];
-    let function = Function::written(REFUSAL, pieces, FunctionKind::Scalar).build();
-    Expr::Call(function, [Expr::Literal(reason.into())], DataType::Boolean)
-}
-
-/// The reason, if this is a [`refusal`].
-pub(crate) fn refused_for(expr: &Expr) -> Option<&str> {
-    let (_, args) = called(expr).filter(|(function, _)| function.name() == REFUSAL && is_written(expr))?;
-    if let ExprKind::Literal { value } = args.first()?.kind() { value.as_str() } else { None }
-}
-
 pub(crate) fn left_to_spark(written: &Expr) -> EvalError {
     EvalError::unsupported(format_args!("`{written}`, which is left to Spark"))
 }

@@ -14,6 +14,7 @@ mod evaluate;
 mod functions;
 mod generate;
 mod hidden;
+mod house_rules;
 mod language;
 mod migration;
 mod optimizer;

@@ -41,6 +41,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use self::declare::{Given, inserted_rows, view};
 pub(crate) use self::on_request::{builtin_call, column_comparison, with_type};
+#[cfg(feature = "cli")]
+pub(crate) use self::places::Place;
 pub(crate) use self::places::{Node, Places};
 pub(crate) use self::scope::Relation;
 use self::scope::{Scope, check_complete};
@@ -84,11 +86,21 @@ pub(crate) struct Analyzer<'a> {
     undeclared: IndexMap<Str, Span, FxBuildHasher>,
     /// `Some` if they are wanted.
     pub(crate) places: Option<Places>,
-    /// Whether a select item whose name only Spark knows is an expression like any other, under a guessed name.
-    pub(crate) opens_items: bool,
+    opens_items: bool,
+    /// The first select item that is kept as it was typed.
+    pub(crate) typed_item: Option<Span>,
     /// The names of its subqueries, if it will be printed for people, and the sum of the marks that identify them.
     pub(crate) wording: Option<Wording>,
     marks: u64,
+}
+
+/// What only the user's rules need of an analysis.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Requests {
+    /// The place of each node in the text.
+    pub(crate) places: bool,
+    /// That a select item whose name only Spark knows be an expression like any other, under a guessed name.
+    pub(crate) open_items: bool,
 }
 
 /// What a subquery sees of the queries around it.
@@ -121,9 +133,14 @@ impl<'a> Analyzer<'a> {
             undeclared: IndexMap::default(),
             places: None,
             opens_items: false,
+            typed_item: None,
             wording: (catalog.purpose == Purpose::Script).then(Wording::default),
             marks: 0,
         }
+    }
+
+    pub(crate) fn with_requests(self, requests: Requests) -> Self {
+        Analyzer { places: requests.places.then(Places::default), opens_items: requests.open_items, ..self }
     }
 
     pub(crate) fn root(&mut self, relation: Relation, span: Span) -> Fallible<Plan> {

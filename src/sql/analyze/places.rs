@@ -18,6 +18,12 @@ pub(crate) enum Node {
 }
 
 impl Node {
+    #[cfg(feature = "cli")]
+    pub(crate) fn of(node: &dyn std::any::Any) -> Option<Node> {
+        let plan = node.downcast_ref().cloned().map(Node::Plan);
+        plan.or_else(|| node.downcast_ref().cloned().map(Node::Expr))
+    }
+
     fn address(&self) -> usize {
         match self {
             Node::Plan(plan) => plan.node().address(),
@@ -45,6 +51,13 @@ pub(crate) struct Place {
     pub(crate) view: Option<(Arc<View>, Span)>,
 }
 
+impl Place {
+    /// What stands for it in the query's own text.
+    pub(crate) fn in_query(&self) -> Span {
+        self.view.as_ref().map_or(self.span, |(_, read_at)| *read_at)
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Places {
     /// By address, since equal nodes may stand in several places. The node is held so that no other gets it.
@@ -64,6 +77,16 @@ impl Places {
         })
     }
 
+    /// The place of a node or, if the rules have made it, of something in it: a join is at its right side.
+    #[cfg(feature = "cli")]
+    pub(crate) fn within(&self, node: Node) -> Option<&Place> {
+        let inner = |node: &Node| match node {
+            Node::Plan(plan) => plan.children().pop().cloned().map(Node::Plan),
+            Node::Expr(_) => node.children().into_iter().next(),
+        };
+        std::iter::successors(Some(node), inner).find_map(|node| self.of(&node))
+    }
+
     /// Places the nodes of a tree that have none yet.
     fn note(&mut self, root: Node, place: &Place) {
         let mut pending = vec![root];
@@ -78,7 +101,7 @@ impl Places {
                     PlanKind::Scan { columns, .. } => {
                         self.scans.extend(columns.iter().map(|column| (column.col, place.clone())));
                     }
-                    PlanKind::Filter { .. } | PlanKind::Sort { .. } | PlanKind::Arrange { .. } => {
+                    PlanKind::Filter { .. } => {
                         let spans = children[1..].iter().filter_map(|expr| Some(self.of(expr)?.span));
                         own.span = spans.reduce(Span::to).unwrap_or(own.span);
                     }

@@ -111,7 +111,12 @@ impl Analyzer<'_> {
         let cols = distinct_fields(&columns).iter().map(|field| field.col).collect();
         let id = CteId(self.cte_depths.len() as u32);
         self.cte_depths.push(self.inlined_depth(&plan));
-        self.ctes.entry(cte.alias.name.key.clone()).or_default().push(CteInScope { id, columns, reads, signature });
+        self.ctes.entry(cte.alias.name.key.clone()).or_default().push(CteInScope {
+            id,
+            columns,
+            reads,
+            signature,
+        });
         Ok(Cte { id, name: cte.alias.name.text.clone(), cols, plan })
     }
 

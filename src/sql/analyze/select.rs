@@ -12,7 +12,7 @@ use super::regroup::replace;
 use super::scope::{Binding, Relation, check_complete, distinct_fields, rename};
 use super::set_operations::check_comparable;
 use super::{Analyzer, Outer, counted, project};
-use crate::sql::error::Fallible;
+use crate::sql::error::{Fallible, Span};
 use crate::sql::limits::{MAX_SCRIPT_BYTES, MAX_WIDTH};
 use crate::sql::parse::ast::{self, ExprKind as Syntax, GroupBy, Name, Reach};
 use crate::sql::print::GROUPING_MARK;
@@ -28,6 +28,8 @@ pub(super) struct Tail {
     /// How many of `order` are keys of `DISTRIBUTE BY`, if the rest hold only within partitions.
     partition_keys: Option<usize>,
     hints: Vec<(Str, Vec<Expr>)>,
+    /// Where the keys of `order` stand.
+    order_span: Span,
 }
 
 impl Tail {
@@ -153,6 +155,7 @@ impl<'b> Block<'b, '_> {
                     .fault("an aggregate function cannot order a query that does not aggregate"));
             }
         }
+        tail.order_span = order_by.iter().map(|key| key.expr.span).reduce(Span::to).unwrap_or_default();
         if order_by.iter().any(|key| key.reach != Reach::AllRows) {
             tail.partition_keys =
                 Some(order_by.iter().filter(|key| key.reach == Reach::Partitioning).count());
@@ -171,11 +174,11 @@ impl<'b> Block<'b, '_> {
             check_complete(self.outputs.bindings(), select.span)?;
             self.order_by_outputs(&mut tail.order, rules::output(&plan), order_by)?;
         }
-        let plan = self.lay_out(tail, &opaque, select.distinct, plan);
+        let plan = self.lay_out(tail, &opaque, select, plan);
         Ok(Relation { plan, scope: self.outputs })
     }
 
-    fn lay_out(&mut self, mut tail: Tail, opaque: &IdSet<Col>, distinct: bool, mut plan: Plan) -> Plan {
+    fn lay_out(&mut self, mut tail: Tail, opaque: &IdSet<Col>, select: &ast::Select, mut plan: Plan) -> Plan {
         plan = self.filtered(tail.having.take(), Vec::new(), plan);
         plan = self.opaque_selects(opaque, &tail, plan);
         let generated = self.defined_by(|definition| matches!(definition, Definition::Generate(_)));
@@ -189,18 +192,20 @@ impl<'b> Block<'b, '_> {
         let wanted: IdSet<Col> = outputs.iter().chain(read_by(tail.above_select_list())).collect();
         let (below, items) = self.compute(wanted.iter().collect(), plan);
         plan = project(wanted.intersection(rules::output(&below)), items, below);
-        if distinct {
+        if select.distinct {
             plan = Plan::Distinct(distinct_fields(self.outputs.bindings()), plan);
         }
         for (name, args) in tail.hints {
             plan = Plan::Hint(name, args, plan);
         }
+        self.analyzer.place_plan(&plan, select.span);
         if let Some(count) = tail.partition_keys {
             let partition: Vec<Expr> = tail.order.drain(..count).map(|key| key.expr).collect();
             plan = Plan::Arrange(partition, tail.order, plan);
         } else if !tail.order.is_empty() {
             plan = Plan::Sort(tail.order, plan);
         }
+        self.analyzer.place_plan(&plan, tail.order_span);
         project(outputs, Vec::new(), plan)
     }
 

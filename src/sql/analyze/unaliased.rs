@@ -121,6 +121,7 @@ impl Block<'_, '_> {
         }
         typed.pieces.push(text.text[at..].into());
         self.unaliased.typed.push((position, typed));
+        self.analyzer.typed_item.get_or_insert(syntax.span);
         true
     }
 

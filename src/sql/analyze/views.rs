@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::scope::{Binding, Relation, Scope};
 use super::zone::zoned;
 use super::{Analyzer, project, too_deep};
-use crate::sql::catalog::{Caching, Entry, Object, Purpose, TimeZone, View};
+use crate::sql::catalog::{Caching, Entry, Object, Purpose, TimeZone, UserRules, View};
 use crate::sql::error::{Fallible, Span};
 use crate::sql::limits::MAX_PLAN_DEPTH;
 use crate::sql::parse::ast::{Name, dotted, span_of_all};
@@ -163,8 +163,11 @@ impl Analyzer<'_> {
     ) -> Fallible<bool> {
         let catalog = self.catalog;
         let is_from_schema = catalog.is_from_schema(entry);
-        let rules_have_seen_it = caching == Caching::Written && !is_from_schema;
-        if catalog.purpose == Purpose::Run || catalog.has_user_rules && !rules_have_seen_it {
+        // Should the statement that caches it fail, its name would be that of the table which it hides.
+        let may_bypass =
+            catalog.user_rules == UserRules::Altering && catalog.has_namesake(&name[name.len() - 1]);
+        let rules_have_seen_it = caching == Caching::Written && !is_from_schema && !may_bypass;
+        if catalog.purpose == Purpose::Run || catalog.has_user_rules() && !rules_have_seen_it {
             let is_frozen = caching != Caching::None && !*rules::repeatable(body);
             let Some(reason) =
                 obstacle.or(is_frozen.then(|| "it is cached, and its rows may vary".to_owned()))

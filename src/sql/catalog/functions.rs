@@ -42,7 +42,7 @@ impl Catalog {
             let fault = last.span.unsupported(&clash).help("which one is called depends on Spark's release");
             return if temporary.is_some() { Err(fault) } else { Ok(None) };
         }
-        if self.has_user_rules && self.may_read_tables(std::slice::from_ref(&last.key)) {
+        if self.has_user_rules() && self.may_read_tables(std::slice::from_ref(&last.key)) {
             return Err(
                 span_of_all(name).unsupported(&format!("`{}`, whose body may read tables", dotted(name)))
             );

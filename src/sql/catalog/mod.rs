@@ -89,6 +89,18 @@ pub(crate) enum Purpose {
     Run,
 }
 
+/// Which rules a script is read for, beside the standard ones.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum UserRules {
+    #[default]
+    None,
+    /// Some that must see every table that a query reads.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    Keeping,
+    /// Among those, one that is meant to change results, so that no statement may get around it.
+    Altering,
+}
+
 /// The tables, views and functions that queries may use, and the rows inserted into the tables.
 ///
 /// Names are found in any letter case. A clone takes constant time and is independent of the original.
@@ -116,10 +128,7 @@ pub struct Catalog {
     /// When the script in progress began. What is older belongs to the schema.
     script_start: Option<u64>,
     pub(crate) purpose: Purpose,
-    /// Whether rules of the user's must see every table that a query reads.
-    pub(crate) has_user_rules: bool,
-    /// Whether any of those is meant to change results, so that no statement may get around it.
-    pub(crate) has_altering_rules: bool,
+    pub(crate) user_rules: UserRules,
     /// Whether `NOT NULL` holds on every table.
     pub(crate) enforces_not_null: bool,
 }
@@ -143,8 +152,8 @@ impl Catalog {
     }
 
     #[cfg(feature = "cli")]
-    pub(crate) fn for_purpose(purpose: Purpose, has_user_rules: bool) -> Catalog {
-        let mut catalog = Catalog { purpose, has_user_rules, ..Catalog::new() };
+    pub(crate) fn for_purpose(purpose: Purpose, user_rules: UserRules) -> Catalog {
+        let mut catalog = Catalog { purpose, user_rules, ..Catalog::new() };
         if purpose == Purpose::Run {
             catalog.session_mut().context.place = Place::standard();
         }
@@ -237,6 +246,11 @@ impl Catalog {
         })
     }
 
+    /// Whether a stored table or view, in any database, may have this name.
+    pub(crate) fn has_namesake(&self, name: &ast::Name) -> bool {
+        self.objects.namesakes(&name.key).iter().any(|entry| entry.place.is_some() && entry.may_exist())
+    }
+
     pub(crate) fn relation_names(&self) -> impl Iterator<Item = String> {
         self.objects
             .all()
@@ -251,6 +265,10 @@ impl Catalog {
     /// Starts or ends a script.
     pub(crate) fn set_in_script(&mut self, in_script: bool) {
         self.script_start = in_script.then_some(self.clock);
+    }
+
+    pub(crate) fn has_user_rules(&self) -> bool {
+        self.user_rules != UserRules::None
     }
 
     /// The database that a `USE` has made the current one.

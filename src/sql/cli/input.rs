@@ -10,8 +10,9 @@ use clap::error::ErrorKind;
 use rayon::prelude::*;
 
 use crate::cli::{Console, Report, json};
-use crate::sql::catalog::{Purpose, TimeZone};
+use crate::sql::catalog::{Purpose, TimeZone, UserRules};
 use crate::sql::limits::MAX_SCRIPT_BYTES;
+use crate::sql::script::Step;
 use crate::sql::{Catalog, Query, Script};
 
 /// How many scripts' output is held back at a time.
@@ -41,7 +42,7 @@ pub(super) struct Mode {
     /// Whether several scripts are handled at once.
     pub(super) parallel: bool,
     pub(super) purpose: Purpose,
-    pub(super) has_user_rules: bool,
+    pub(super) user_rules: UserRules,
 }
 
 /// Why a query has no answer.
@@ -61,7 +62,7 @@ impl Inputs {
                 "--format script takes one script, since each is optimized for a session of its own\n";
             clap::Error::raw(ErrorKind::TooManyValues, message).exit()
         }
-        let mut catalog = Catalog::for_purpose(mode.purpose, mode.has_user_rules);
+        let mut catalog = Catalog::for_purpose(mode.purpose, mode.user_rules);
         if let Some(path) = &self.schema {
             catalog = match declarations(catalog, path, mode) {
                 Ok(catalog) => catalog,
@@ -104,17 +105,24 @@ impl Inputs {
 }
 
 impl Mode {
-    /// Calls `answer` with each query of a script, and reports each statement that fails.
+    /// Calls `answer` with each query of a script, and `stored` with that of each write that it has carried out.
+    /// Reports each statement that fails.
     pub(super) fn for_each_query(
         self,
         source: &str,
-        script: Script,
+        mut script: Script,
         report: &mut Report,
+        stored: impl Fn(&Query, &mut Report),
         mut answer: impl FnMut(&Query, &mut Report) -> Result<(), Failure>,
     ) {
-        for query in script {
-            if let Err(error) = query.map_err(Failure::from).and_then(|query| answer(&query, report)) {
-                self.report_failure(source, error, report);
+        while let Some(step) = script.step() {
+            match step {
+                Step::Done => {}
+                Step::Stored(query) => stored(&query, report),
+                Step::Unread(unread) => self.report_failure(source, unread.error, report),
+                Step::Query(query) => {
+                    answer(&query, report).unwrap_or_else(|error| self.report_failure(source, error, report));
+                }
             }
         }
     }

@@ -2,14 +2,14 @@
 
 mod input;
 mod optimize;
+mod rewriting;
 mod run;
 mod script;
 
 use std::process::ExitCode;
 
-use super::{Optimizer, Plan, host, rules};
-use crate::cli::{Report, Rules, Tool};
-use crate::{LoadedPack, Run, Stop};
+use super::{host, rules};
+use crate::cli::Tool;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,40 +34,4 @@ pub fn main() -> ExitCode {
         Command::Optimize(args) => optimize::run(&args, tool, console),
         Command::Run(args) => run::run(&args, tool, console),
     })
-}
-
-/// The optimizer and the packs that were loaded for it, or a report of what is wrong with them.
-fn optimizer(rules: &Rules, tool: &Tool, tunes: bool, for_readers: bool) -> Result<(Optimizer, Vec<LoadedPack>), Report> {
-    let join = |packs: &[LoadedPack]| {
-        let base = if tunes { Optimizer::tuned() } else { Optimizer::new() };
-        let joined = packs.iter().fold(base, Optimizer::with_rules).executor().clone();
-        if for_readers { joined.then(rules::for_readers()) } else { joined }
-    };
-    rules.executor_with::<Plan>(tool, "SQL plans", join).map(|(executor, packs)| (executor.into(), packs))
-}
-
-/// An error if the run has no plan to use. Anything else that it left undone gets a warning.
-fn check_run(
-    source: &str,
-    optimizer: &Optimizer,
-    run: &Run<Plan>,
-    report: &mut Report,
-) -> Result<(), String> {
-    if optimizer.fails_at(&run.stop) {
-        return Err(format!("{source}: {}", run.stop));
-    }
-    if run.stop != Stop::Done {
-        report.warning(format_args!("{source}: the optimizer stopped early: {}", run.stop));
-    }
-    for (rule, _) in run.firings() {
-        if let Some(note) = rules::tuning_note(&rule.into()) {
-            report.note(format_args!("{source}: {note} [{rule}]"));
-        }
-    }
-    if run.inference_cut_short {
-        report.warning(format_args!(
-            "{source}: inference ran out of its budget; the plan is correct, but may lack some filters"
-        ));
-    }
-    Ok(())
 }

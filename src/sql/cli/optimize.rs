@@ -2,17 +2,16 @@
 
 use std::io;
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 
 use super::input::{Failure, Inputs, Mode};
-use super::{check_run, optimizer, script};
+use super::rewriting::{Rewriter, Rewritten, explain_tuning, load};
+use super::script;
+use crate::Str;
 use crate::cli::{Console, Inspector, Json, Questions, Report, Rules, Tool, json};
 use crate::sql::catalog::Purpose;
-use crate::sql::script::Findings;
-use crate::sql::{Analysis, Optimizer, Plan, Query, SqlError};
-use crate::{Run, Str};
+use crate::sql::{Optimizer, Query, SqlError, rules};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,7 +47,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     repeat: Option<u32>,
 
-    /// Exit with status 1 after any warning, such as of a statement that was copied unread
+    /// Exit with status 1 after any warning, such as a lint's report, or of a statement that was copied unread
     #[arg(long)]
     deny_warnings: bool,
 }
@@ -71,33 +70,35 @@ enum Format {
 }
 
 pub(crate) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result<()> {
-    let (optimizer, packs) = match optimizer(&args.rules, tool, args.tune, args.format == Format::Script) {
+    let base = if args.tune { Optimizer::tuned() } else { Optimizer::new() };
+    let last = (args.format == Format::Script).then(rules::for_readers);
+    let (executor, packs) = match load(&args.rules, tool, base, last) {
         Ok(loaded) => loaded,
         Err(report) => return console.print(report),
     };
     let has_user_rules = !packs.is_empty();
     let inspector = args.questions.inspector(tool, &packs);
     let page = (args.format == Format::Html).then(|| Mutex::new(inspector.page()));
-    let optimizer = Optimizer::from(inspector.prepare(optimizer.executor().clone(), page.is_some()));
+    let rewriter = Rewriter::new(inspector.prepare(executor, page.is_some()), has_user_rules);
     let mode = Mode {
         json: args.format == Format::Json,
         // Threads would disturb each other's timing, and the order of a page.
         parallel: args.repeat.is_none() && page.is_none(),
         purpose: if args.format == Format::Script { Purpose::Script } else { Purpose::Queries },
-        has_user_rules,
+        user_rules: rewriter.user_rules,
     };
-    let checked = |source: &str, query: &Query, report: &mut Report| -> Result<Optimized, Failure> {
-        let outcome = optimize(&optimizer, query, args.repeat.unwrap_or(1), report)?;
-        check_run(source, &optimizer, &outcome.run, report)?;
+    let checked = |source: &str, query: &Query, report: &mut Report| -> Result<Rewritten, Failure> {
+        let outcome = rewriter.rewrite(source, query, args.repeat.unwrap_or(1), report)?;
+        explain_tuning(source, query, &outcome.run, report);
         Ok(outcome)
     };
-    let explain = |query: &Query, outcome: &Optimized, report: &mut Report| -> Result<(), Failure> {
+    let explain = |query: &Query, outcome: &Rewritten, report: &mut Report| -> Result<(), Failure> {
         if args.format != Format::Json {
             inspector.write_trace(&outcome.run, args.format == Format::Text, report);
         }
         if inspector.explains() {
             inspector.explain(
-                optimizer.executor(),
+                rewriter.optimizer.executor(),
                 &query.analyze()?.plan,
                 args.format == Format::Text,
                 report,
@@ -110,35 +111,43 @@ pub(crate) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result
             script::print(text, statements, has_user_rules, report, |query, report| {
                 let outcome = checked(source, query, report)?;
                 explain(query, &outcome, report)?;
-                if outcome.run.firings().next().is_none() {
+                if outcome.run.tree == outcome.before
+                    || query.defines_view() && !rewriter.has_altered(&outcome.run)
+                {
                     return Ok(None);
                 }
                 Ok(Some(query.statement_with(&outcome.sql(query)?)))
             });
         } else {
             let mut printed_settings = Vec::new();
-            mode.for_each_query(source, statements, report, |query, report| {
-                let outcome = checked(source, query, report)?;
-                match args.format {
-                    Format::Text => outcome.write_text(source, query, args.repeat, report),
-                    Format::Sql => outcome.write_sql(query, &mut printed_settings, report)?,
-                    Format::Json => report.line(outcome.to_json(source, query, &inspector)?),
-                    Format::Dot => report.line(inspector.graph(
-                        &title(source, query),
-                        &outcome.before,
-                        &outcome.run.tree,
-                    )),
-                    Format::Html | Format::Script => {}
-                }
-                if let Some(page) = &page {
-                    page.lock().unwrap_or_else(PoisonError::into_inner).add(
-                        source,
-                        query.masked_text(),
-                        &outcome.run,
-                    );
-                }
-                explain(query, &outcome, report)
-            });
+            mode.for_each_query(
+                source,
+                statements,
+                report,
+                |_, _| {},
+                |query, report| {
+                    let outcome = checked(source, query, report)?;
+                    match args.format {
+                        Format::Text => outcome.write_text(source, query, args.repeat, report),
+                        Format::Sql => outcome.write_sql(query, &mut printed_settings, report)?,
+                        Format::Json => report.line(outcome.to_json(source, query, &inspector)?),
+                        Format::Dot => report.line(inspector.graph(
+                            &title(source, query),
+                            &outcome.before,
+                            &outcome.run.tree,
+                        )),
+                        Format::Html | Format::Script => {}
+                    }
+                    if let Some(page) = &page {
+                        page.lock().unwrap_or_else(PoisonError::into_inner).add(
+                            source,
+                            query.masked_text(),
+                            &outcome.run,
+                        );
+                    }
+                    explain(query, &outcome, report)
+                },
+            );
         }
         if args.deny_warnings {
             report.deny_warnings();
@@ -155,38 +164,7 @@ fn title(source: &str, query: &Query) -> String {
     query.writes().map_or_else(|| source.to_owned(), |target| format!("{source}, written to {target}"))
 }
 
-struct Optimized {
-    before: Plan,
-    run: Run<Plan>,
-    time: Duration,
-    findings: Findings,
-}
-
-fn optimize(
-    optimizer: &Optimizer,
-    query: &Query,
-    repeat: u32,
-    report: &mut Report,
-) -> Result<Optimized, Failure> {
-    let timed = |Analysis { plan: before, findings, .. }| {
-        let start = Instant::now();
-        let run = optimizer.optimize(&before);
-        Optimized { time: start.elapsed(), before, run, findings }
-    };
-    let analysis = query.analyze()?;
-    analysis.warnings.iter().for_each(|warning| report.warning(warning));
-    let outcome = timed(analysis);
-    let mut times = vec![outcome.time];
-    for _ in 1..repeat {
-        // A fresh plan each time, since nodes keep what the optimizer has learned about them.
-        times.push(timed(query.analyze()?).time);
-    }
-    times.sort_unstable();
-    let median = (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2;
-    Ok(Optimized { time: median, ..outcome })
-}
-
-impl Optimized {
+impl Rewritten {
     fn micros(&self) -> f64 {
         self.time.as_nanos() as f64 / 1000.0
     }
@@ -249,6 +227,9 @@ impl Optimized {
         }
         if !settings.is_empty() {
             object["settings"] = settings.iter().map(|setting| json!(&**setting)).collect();
+        }
+        if let Some(reports) = &self.reports {
+            object["reports"] = reports.clone();
         }
         inspector.add_trace(&self.run, &mut object);
         Ok(object)

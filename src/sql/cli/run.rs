@@ -5,11 +5,11 @@ use std::io;
 use clap::ValueEnum;
 
 use super::input::{Failure, Inputs, Mode};
-use super::{check_run, optimizer};
+use super::rewriting::{Rewriter, Rewritten, explain_tuning, load};
 use crate::cli::{Console, Json, Report, Rules, Tool, json};
 use crate::grow;
 use crate::sql::catalog::{Purpose, TimeZone};
-use crate::sql::{DataType, Datum, EvalError, Evaluator, Field, PlanKind, Query, Rows, Value};
+use crate::sql::{DataType, Datum, EvalError, Evaluator, Field, Optimizer, PlanKind, Query, Rows, Value};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,9 +34,13 @@ pub(crate) struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
-    /// Run each query as it is written
+    /// Run each query as it is written, but for the user's altering rules and lints
     #[arg(long)]
     no_optimize: bool,
+
+    /// Exit with status 1 after any warning, such as a lint's report
+    #[arg(long)]
+    deny_warnings: bool,
 
     /// Give up on a query after this many steps: values in rows made, and pairs of rows tried
     #[arg(long, value_name = "STEPS", default_value_t = Evaluator::DEFAULT_BUDGET)]
@@ -53,27 +57,26 @@ enum Format {
 }
 
 pub(crate) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result<()> {
-    let (optimizer, has_user_rules) = match optimizer(&args.rules, tool, args.tune, false) {
-        Ok((optimizer, packs)) => {
-            ((!args.no_optimize).then_some(optimizer), !packs.is_empty() && !args.no_optimize)
-        }
+    let base = if args.tune { Optimizer::tuned() } else { Optimizer::new() };
+    let (mut executor, packs) = match load(&args.rules, tool, base, None) {
+        Ok(loaded) => loaded,
         Err(report) => return console.print(report),
     };
-    let mode =
-        Mode { json: args.format == Format::Json, parallel: true, purpose: Purpose::Run, has_user_rules };
+    if args.no_optimize {
+        executor = executor.retain_rules(|rule| rule.is_altering() || rule.is_lint());
+    }
+    let has_user_rules = !packs.is_empty() && executor.batches().any(|batch| !batch.rules().is_empty());
+    let rewriter = Rewriter::new(executor, has_user_rules);
+    let json = args.format == Format::Json;
+    let mode = Mode { json, parallel: true, purpose: Purpose::Run, user_rules: rewriter.user_rules };
     let answer = |source: &str, query: &Query, report: &mut Report| -> Result<(), Failure> {
-        let analysis = query.analyze()?;
-        analysis.warnings.iter().for_each(|warning| report.warning(warning));
-        if analysis.findings.reads_time_zone && query.catalog().time_zone() == TimeZone::Other {
+        let Rewritten { run, findings, reports, .. } = rewriter.rewrite(source, query, 1, report)?;
+        explain_tuning(source, query, &run, report);
+        if findings.reads_time_zone && query.catalog().time_zone() == TimeZone::Other {
             let error = EvalError::unsupported("a query in a time zone other than UTC");
             return Err(format!("{source}:{}: {error}", query.line()).into());
         }
-        let mut plan = analysis.plan;
-        if let Some(optimizer) = &optimizer {
-            let run = optimizer.optimize(&plan);
-            check_run(source, optimizer, &run, report)?;
-            plan = run.tree;
-        }
+        let plan = run.tree;
         let PlanKind::Query { columns, .. } = plan.kind() else {
             return Err(format!("{source}: a rule replaced the `Query` at the root of the plan").into());
         };
@@ -84,14 +87,22 @@ pub(crate) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result
             Format::Json => {
                 let types = || columns.iter().map(|column| &column.data_type);
                 let rows = result.rows().iter().map(|row| json_list(row.iter().zip(types())));
-                report.line(json!({ "source": source, "rows": rows.collect::<Json>() }));
+                let mut object = json!({ "source": source, "rows": rows.collect::<Json>() });
+                if let Some(reports) = reports {
+                    object["reports"] = reports;
+                }
+                report.line(object);
             }
         }
         Ok(())
     };
     args.inputs.for_each_script(mode, console, |source, _, script, report| {
-        let script = script.with_user_rules(optimizer.clone().filter(|_| has_user_rules));
-        mode.for_each_query(source, script, report, |query, report| answer(source, query, report));
+        let script = script.with_user_rules(has_user_rules.then(|| rewriter.optimizer.clone()));
+        let lint = |write: &Query, report: &mut Report| rewriter.lint(write, report);
+        mode.for_each_query(source, script, report, lint, |query, report| answer(source, query, report));
+        if args.deny_warnings {
+            report.deny_warnings();
+        }
     })
 }
 

@@ -19,7 +19,7 @@ pub(super) fn print(
     let (mut printed, mut copied_up_to, mut bypasses_rules) = (String::new(), 0, false);
     while let Some(step) = script.step() {
         let (reason, may_read_tables): (Failure, _) = match step {
-            Step::Done => continue,
+            Step::Done | Step::Stored(_) => continue,
             Step::Unread(unread) => (unread.error.into(), unread.may_read_tables),
             Step::Query(query) => match rewrite(&query, report) {
                 Ok(None) => continue,

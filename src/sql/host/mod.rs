@@ -4,10 +4,12 @@ mod cases;
 mod names;
 
 use std::any::Any;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 pub use cases::Queries;
 
+use crate::sql::analyze::{Node, Places, Requests};
 use crate::sql::optimizer::check_rewrite;
 use crate::sql::print::Labels;
 use crate::sql::{
@@ -29,6 +31,7 @@ pub(super) fn host() -> Host {
         .with_conditions(conditions)
         .with_argument_check("is_builtin", 1, names::never_builtin)
         .with_argument_check("call", 0, names::never_called)
+        .with_argument_check("builtin_call", 0, names::never_built)
         .with_domain(|_| Queries::new())
 }
 
@@ -96,7 +99,14 @@ struct Sql;
 
 impl Notation<Plan> for Sql {
     fn read(&self, text: &str) -> Result<Reading<Plan>, String> {
-        Ok(Reading::new(example_catalog().plan(text).map_err(|error| error.to_string())?, Plan::to_string))
+        let requests = Requests { places: true, ..Requests::default() };
+        let analysis = example_catalog().analysis(text, requests).map_err(|error| error.to_string())?;
+        let places = Rc::new(analysis.findings.places.unwrap_or_default());
+        let (place, for_exprs) =
+            (|places: &Places, node| Some(places.of(&node)?.in_query().range()), Rc::clone(&places));
+        Ok(Reading::new(analysis.plan, Plan::to_string)
+            .with_places(move |plan: &Plan| place(&places, Node::Plan(plan.clone())))
+            .with_places(move |expr: &Expr| place(&for_exprs, Node::Expr(expr.clone()))))
     }
 
     fn noun(&self) -> &str {

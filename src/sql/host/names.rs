@@ -10,7 +10,7 @@ const REWRITTEN: &str = "coalesce datepart equal_null extract grouping grouping_
 /// A warning and its advice, if `is_builtin` is given this name in vain.
 pub(super) fn never_builtin(name: &str) -> Option<(String, String)> {
     let help = match Function::builtin(name) {
-        _ if REWRITTEN.split(' ').any(|known| known.eq_ignore_ascii_case(name)) => {
+        _ if is_rewritten(name) => {
             "no plan holds a call of this name; `treewright optimize` shows what it becomes".to_owned()
         }
         Some(function) if function.name() == name => return None,
@@ -30,6 +30,16 @@ pub(super) fn never_called(name: &str) -> Option<(String, String)> {
         None => unknown(name),
     };
     Some((format!("`call` always gives `None` for `{name}`"), help))
+}
+
+/// The same for `builtin_call`, which also builds what the analyzer writes as other nodes.
+pub(super) fn never_built(name: &str) -> Option<(String, String)> {
+    let (_, help) = never_called(name).filter(|_| !is_rewritten(name))?;
+    Some((format!("`builtin_call` always gives `None` for `{name}`"), help))
+}
+
+fn is_rewritten(name: &str) -> bool {
+    REWRITTEN.split(' ').any(|known| known.eq_ignore_ascii_case(name))
 }
 
 fn unknown(name: &str) -> String {

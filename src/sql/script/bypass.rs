@@ -1,14 +1,14 @@
 //! What a script may not hold if a rule is meant to change its results, as a filter on the tenant is.
 
 use super::Script;
-use crate::sql::catalog::Purpose;
+use crate::sql::catalog::{Purpose, UserRules};
 use crate::sql::error::{Fault, Span};
 use crate::sql::parse::statement::ast::{Effect, Statement, StatementKind};
 
 impl Script {
     /// Whether its statements are printed for Spark, past rules that alter.
     fn is_guarded(&self) -> bool {
-        self.catalog.has_altering_rules && !self.is_schema && !self.keeps_rows()
+        self.catalog.user_rules == UserRules::Altering && !self.is_schema && !self.keeps_rows()
     }
 
     /// Whether that goes for its declarations too.

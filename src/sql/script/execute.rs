@@ -30,7 +30,7 @@ impl Script {
                 let view = written.map(|written| ViewDefinition { columns, storage, written });
                 self.create_view(&creation, view, Caching::Written, mentions, span)?;
             }
-            StatementKind::CreateFunction(..) if may_read_tables && self.catalog.has_user_rules => {
+            StatementKind::CreateFunction(..) if may_read_tables && self.catalog.has_user_rules() => {
                 return Err(span.unsupported("a function with a body, whose name is computed"));
             }
             StatementKind::CreateFunction(creation, function) => {
@@ -57,7 +57,7 @@ impl Script {
                 self.catalog.session_mut().set(&key, value.as_deref(), text, at)
             }
             StatementKind::ResetAll => self.catalog.session_mut().reset(),
-            StatementKind::Assign if may_read_tables && self.catalog.has_user_rules => {
+            StatementKind::Assign if may_read_tables && self.catalog.has_user_rules() => {
                 return Err(span.unsupported("a query in the value of a variable"));
             }
             StatementKind::Assign => {}

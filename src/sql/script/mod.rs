@@ -5,6 +5,8 @@ mod execute;
 #[cfg(feature = "cli")]
 mod print;
 mod query;
+#[cfg(feature = "cli")]
+mod warnings;
 mod write;
 
 use std::sync::Arc;
@@ -54,6 +56,8 @@ pub(crate) enum Step {
     /// It holds no query to answer, and what it changes is known.
     Done,
     Query(Query),
+    /// A write whose rows were computed, with the user's rules, and stored.
+    Stored(#[cfg_attr(not(feature = "cli"), expect(dead_code))] Query),
     Unread(Unread),
 }
 
@@ -103,6 +107,12 @@ impl Script {
         }
         let statement = statement?;
         if let Some(query) = self.query_of(&statement) {
+            if self.keeps_rows() && query.write.is_some() {
+                return Some(
+                    self.execute(statement)
+                        .map_or_else(|fault| self.unread(fault, true), |()| Step::Stored(query)),
+                );
+            }
             self.handed_out =
                 Some(statement).filter(|statement| !matches!(statement.kind, StatementKind::Query(_)));
             return Some(Step::Query(query));
@@ -144,7 +154,7 @@ impl Script {
             | StatementKind::CacheQuery(..) => true,
             StatementKind::Insert(insert) if !insert.is_values => true,
             StatementKind::Insert(Insert { rows: Err(_), .. })
-                if statement.mentions.placeholder && self.catalog.has_user_rules =>
+                if statement.mentions.placeholder && self.catalog.has_user_rules() =>
             {
                 true
             }
@@ -169,7 +179,7 @@ impl Script {
         let creating = |creation: &Creation, kind| (self.name_of(&creation.target), kind);
         let (Written { head, query: syntax }, (target, kind)) = match &statement.kind {
             StatementKind::Query(syntax) => return Some(query(syntax, None)),
-            _ if self.keeps_rows() => return None,
+            _ if self.keeps_rows() && !self.catalog.has_user_rules() => return None,
             StatementKind::Insert(insert) if self.may_read_tables(statement) => {
                 let by_name = insert.placement.by_name || insert.evolves;
                 let write = match &insert.destination {
@@ -211,7 +221,7 @@ impl Iterator for Script {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             match self.step()? {
-                Step::Done => {}
+                Step::Done | Step::Stored(_) => {}
                 Step::Query(query) => return Some(Ok(query)),
                 Step::Unread(unread) => return Some(Err(unread.error)),
             }

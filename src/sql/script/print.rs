@@ -23,6 +23,14 @@ impl Query {
         self.write.as_ref().map(|write| &*write.target)
     }
 
+    pub(crate) fn defines_view(&self) -> bool {
+        self.kind() == Some(WriteKind::View)
+    }
+
+    pub(super) fn names_matter(&self) -> bool {
+        self.kind() != Some(WriteKind::Insert { by_name: false })
+    }
+
     /// Its statement, with `sql` for the query.
     pub(crate) fn statement_with(&self, sql: &str) -> String {
         let head = self.write.as_ref().map_or("", |write| &self.source.text[write.head.range()]);
@@ -33,8 +41,7 @@ impl Query {
     /// `optimized` as SQL, unless Spark might make something else of that than of the query.
     pub(crate) fn sql_of(&self, optimized: &Plan, findings: &Findings) -> Result<String, SqlError> {
         let printed = optimized.printed(findings.wording.as_ref());
-        let names_matter = self.kind() != Some(WriteKind::Insert { by_name: false });
-        let mut guessed = findings.guessed_names.iter().filter(|_| names_matter);
+        let mut guessed = findings.guessed_names.iter().filter(|_| self.names_matter());
         let checked = if let Some((_, span)) = guessed.find(|(at, _)| !printed.left_to_spark.contains(at)) {
             Err(span
                 .unsupported("rewriting around a column whose name only Spark knows")

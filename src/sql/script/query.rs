@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Script;
-use crate::sql::analyze::Analyzer;
+use crate::sql::analyze::{Analyzer, Places, Requests};
 use crate::sql::catalog::Purpose;
 use crate::sql::error::{Source, Span};
 use crate::sql::parse::ast;
@@ -33,7 +33,9 @@ pub(super) struct Write {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum WriteKind {
-    Insert { by_name: bool },
+    Insert {
+        by_name: bool,
+    },
     Create,
     Cache,
     /// The definition of a view, which outlasts the script.
@@ -43,7 +45,11 @@ pub(super) enum WriteKind {
 impl Query {
     /// Resolves its names and types. Each call builds a new plan.
     pub fn analyze(&self) -> Result<Analysis, SqlError> {
-        let mut analyzer = Analyzer::new(&self.catalog);
+        self.analyze_with(Requests::default())
+    }
+
+    pub(crate) fn analyze_with(&self, requests: Requests) -> Result<Analysis, SqlError> {
+        let mut analyzer = Analyzer::new(&self.catalog).with_requests(requests);
         if self.kind() == Some(WriteKind::Cache) && self.catalog.purpose == Purpose::Script {
             analyzer.keep_views_as_names();
         }
@@ -56,6 +62,8 @@ impl Query {
             reads_time_zone: analyzer.reads_time_zone,
             guessed_names: std::mem::take(&mut analyzer.guessed_names),
             wording: analyzer.wording.take(),
+            places: analyzer.places.take(),
+            typed_item: analyzer.typed_item,
             created_columns: (makes_table && analyzer.reads_attachments())
                 .then(|| analyzer.created_columns(&plan)),
         };
@@ -112,6 +120,9 @@ pub(crate) struct Findings {
     pub(super) created_columns: Option<Vec<ColumnDef>>,
     /// The names in it, if it is printed for people.
     pub(super) wording: Option<Wording>,
+    pub(crate) places: Option<Places>,
+    /// The first select item that is kept as it was typed.
+    pub(crate) typed_item: Option<Span>,
 }
 
 impl Catalog {
@@ -128,6 +139,10 @@ impl Catalog {
 
     /// The plan of a text that holds one query. Declarations before it last only for that query.
     pub fn plan(&self, query: &str) -> Result<Plan, SqlError> {
+        Ok(self.analysis(query, Requests::default())?.plan)
+    }
+
+    pub(crate) fn analysis(&self, query: &str, requests: Requests) -> Result<Analysis, SqlError> {
         let mut script = Script::new(self.clone(), "query", query);
         let Some(first) = script.next().transpose()? else {
             return Err(Span::default().fault("expected a query").within(&script.source));
@@ -136,7 +151,7 @@ impl Catalog {
             Some(second) => {
                 Err(second.span.fault("expected one query, found a second").within(&script.source))
             }
-            None => Ok(first.analyze()?.plan),
+            None => first.analyze_with(requests),
         }
     }
 

@@ -6,7 +6,6 @@ use super::{Checked, Subject, Validator, agree};
 use crate::grow;
 use crate::sql::rules::type_of;
 use crate::sql::values::can_cast;
-use crate::sql::written::refused_for;
 use crate::sql::{Col, DataType, Expr, ExprKind, Field, FunctionKind, Plan};
 use crate::{IdSet, Tree};
 
@@ -66,9 +65,6 @@ impl Validator {
 }
 
 fn operand_types(expr: &Expr) -> Checked {
-    if let Some(reason) = refused_for(expr) {
-        return Subject::Refusal.fails(reason);
-    }
     match expr.kind() {
         ExprKind::Compare { left, right, .. } => of_type(right, type_of(left)),
         ExprKind::And { operands } | ExprKind::Or { operands } => all_of_type(operands, &DataType::Boolean),

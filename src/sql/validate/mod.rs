@@ -46,7 +46,6 @@ pub fn validate(plan: &Plan) -> Result<(), InvalidPlan> {
     checked.map_err(|breach| {
         let labels = Labels::of(plan);
         let subject = match &breach.subject {
-            Subject::Refusal => return InvalidPlan(breach.problem),
             Subject::Operator => "the operator".to_owned(),
             Subject::Column(col) => format!("column {}", labels.column(*col)),
             Subject::Expr(expr) => format!("`{}`", labels.expr(expr)),
@@ -68,8 +67,6 @@ enum Subject {
     Operator,
     Column(Col),
     Expr(Expr),
-    /// A rule could not do what it must, and the problem says all.
-    Refusal,
 }
 
 impl Subject {
@@ -251,7 +248,11 @@ impl Validator {
         loop {
             root = match root.kind() {
                 ExprKind::GetField { operand, .. } | ExprKind::GetItem { operand, .. } => operand,
-                ExprKind::Call { function, args, .. } if let ("[]", [array, _]) = (function.name(), &**args) => array,
+                ExprKind::Call { function, args, .. }
+                    if let ("[]", [array, _]) = (function.name(), &**args) =>
+                {
+                    array
+                }
                 _ => break,
             };
         }

@@ -235,7 +235,12 @@ impl Writer {
     }
 
     /// A block that reads a query.
-    pub(super) fn derived_table(&mut self, query: Written, alias: Option<String>, signature: u64) -> (Block, SourceId) {
+    pub(super) fn derived_table(
+        &mut self,
+        query: Written,
+        alias: Option<String>,
+        signature: u64,
+    ) -> (Block, SourceId) {
         let alias = match self.wording.of(signature) {
             Some(RelationName::Cte(wish)) if self.level == 0 => {
                 let name = self.add_cte(&wish, query.text);

@@ -34,11 +34,11 @@ enum Origin {
     Range(Vec<ColumnDef>, Vec<i64>),
 }
 
-/// One place where a query names a table. Only the printed SQL shows it, so it is no part of equality.
+/// One place where a query names a table. It means nothing to a rule, so it is no part of equality.
 #[derive(PartialEq, Eq)]
 pub(crate) struct Mention {
     pub(crate) alias: Option<Str>,
-    /// Its part in the signature of a subquery.
+    /// What tells it from the others, and its part in the signature of a subquery.
     pub(crate) mark: u64,
 }
 

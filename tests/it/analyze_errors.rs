@@ -211,6 +211,7 @@ fn long_chains_are_flat() {
     assert!(outcome(&format!("{disjunction} OR")).unwrap_err().starts_with("syntax error"));
     assert_eq!(outcome(&format!("SELECT 0{}", " UNION SELECT 1".repeat(25_000))), Ok(()));
     assert_past_limit(&"TABLE t UNION ".repeat(limits::MAX_QUERIES + 1), limits::MAX_QUERIES);
+    assert_past_limit(&format!("VALUES {}", "a,".repeat(limits::MAX_VALUES + 1)), limits::MAX_VALUES);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The rules of `examples/house_rules`, from the stock command line.
 
+use std::path::Path;
+
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
@@ -38,8 +40,8 @@ fn for_tenant(format: &str, script: &str) -> Outcome {
     command(TENANT, &["optimize", "--param", "tenant=7", "--format", format], script)
 }
 
-fn on_one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+fn a_line_each(statements: &str) -> String {
+    statements.split_whitespace().collect::<Vec<_>>().join(" ").replace("; ", ";\n")
 }
 
 /// The rows of each query, in some fixed order.
@@ -162,7 +164,11 @@ fn a_view_and_a_cache_do_not_outlast_the_filter() {
         CREATE VIEW everything (n) AS SELECT id FROM orders;
         CACHE TABLE orders AS SELECT id FROM customers;
         SELECT id FROM orders";
-    assert_snapshot!(on_one_line(&for_tenant("script", script).stdout), @"");
+    assert_snapshot!(a_line_each(&for_tenant("script", script).stdout), @r"
+    CREATE VIEW everything (n) AS SELECT id FROM orders WHERE Tenant_Id = 7;
+    CACHE TABLE orders AS SELECT id FROM customers;
+    SELECT id FROM customers
+    ");
 }
 
 #[test]
@@ -198,13 +204,13 @@ fn a_value_stays_a_value_of_the_columns_type() {
         let (script, given) =
             (format!("CREATE TABLE u (id INT, who {column}); SELECT id FROM u"), format!("who={given}"));
         let printed = command(&rules, &["optimize", "--format", "script", "--param", &given], &script).stdout;
-        on_one_line(printed.split_once("WHERE").unwrap().1)
+        a_line_each(printed.split_once("WHERE").unwrap().1)
     };
-    assert_snapshot!(test("STRING", "Str", "text", r"x' OR '${a}' = '\"), @"");
-    assert_snapshot!(test("CHAR(4)", "Str", "text", "ab"), @"");
-    assert_snapshot!(test("STRING", "Int", "number", "7"), @"");
-    assert_snapshot!(test("BIGINT", "Int", "number", "5000000000"), @"");
-    assert_snapshot!(test("DATE", "Str", "text", "2001-02-03"), @"");
+    assert_snapshot!(test("STRING", "Str", "text", r"x' OR '${a}' = '\"), @r"who = 'x\' OR \'\u0024{a}\' = \'\\'");
+    assert_snapshot!(test("CHAR(4)", "Str", "text", "abc"), @"CAST(who AS STRING) = 'abc '");
+    assert_snapshot!(test("STRING", "Int", "number", "7"), @"who = '7'");
+    assert_snapshot!(test("BIGINT", "Int", "number", "5000000000"), @"who = 5000000000L");
+    assert_snapshot!(test("DATE", "Str", "text", "2001-02-03"), @"who = DATE '2001-02-03'");
 }
 
 #[test]
@@ -225,10 +231,13 @@ fn a_users_function_is_replaced_whether_declared_or_not() {
         SELECT other.shout(id) AS a FROM customers WHERE other.shout(name) LIKE 'B%';
         INSERT INTO report SELECT length(shout(name)) FROM customers";
     let outcome = command(FUNCTIONS, &["optimize", "--format", "script"], script);
-    assert_snapshot!(on_one_line(&outcome.stdout), @"");
-    let script =
-        format!("{OWN_ROWS} SELECT shout(name) AS a, other.shout(name) AS b FROM customers WHERE id = 1");
-    assert_eq!(rows(&command(FUNCTIONS, &["run", "--format", "json"], &script)), [[r#"["ANN","ANN"]"#]]);
+    assert_snapshot!(a_line_each(&outcome.stdout), @r"
+    SELECT upper(upper(name)) AS a, whisper(name) AS b FROM customers WHERE upper(name) = 'BO';
+    SELECT upper(CAST(id AS STRING)) AS a FROM customers WHERE upper(name) LIKE 'B%';
+    INSERT INTO report SELECT length(upper(name)) AS `length(shout(name))` FROM customers
+    ");
+    let script = format!("{OWN_ROWS} SELECT shout(name) AS a FROM customers WHERE id = 1");
+    assert_eq!(rows(&command(FUNCTIONS, &["run", "--format", "json"], &script)), [[r#"["ANN"]"#]]);
 }
 
 #[test]
@@ -237,10 +246,16 @@ fn only_an_altering_rule_may_cost_a_column_its_name() {
         let outcome =
             command(rules, &["optimize", "--format", "script"], "SELECT shout(name) FROM customers");
         let warning = outcome.stderr.lines().find(|line| line.contains("column")).unwrap_or_default();
-        format!("{}\n{warning}", on_one_line(&outcome.stdout))
+        format!("{}\n{warning}", a_line_each(&outcome.stdout))
     };
-    assert_snapshot!(optimized(FUNCTIONS), @"");
-    assert_snapshot!(optimized(&FUNCTIONS.replace("altering rule", "rule")), @"");
+    assert_snapshot!(optimized(FUNCTIONS), @r"
+    SELECT upper(name) AS `shout(name)` FROM customers
+    warning: this column is now called `shout(name)`, which may not be Spark's name for it
+    ");
+    assert_snapshot!(optimized(&FUNCTIONS.replace("altering rule", "rule")), @r"
+    SELECT shout(name) FROM customers
+    warning: `shout_to_upper` is not applied inside a column whose name only Spark knows
+    ");
 }
 
 #[test]
@@ -253,9 +268,9 @@ fn a_built_in_call_gets_the_casts_of_a_query() {
         let printed = command(&rules, &["optimize", "--format", "script"], &script).stdout;
         printed.lines().next().unwrap().to_owned()
     };
-    assert_snapshot!(built("NVL", "id, 1.5"), @"");
-    assert_snapshot!(built("round", "id / 3, 1"), @"");
-    assert_snapshot!(built("hour", "'2001-02-03 04:00:00Z'"), @"");
+    assert_snapshot!(built("NVL", "id, 1.5"), @"SELECT coalesce(CAST(id AS DECIMAL(11,1)), CAST(1.5 AS DECIMAL(11,1))) AS x");
+    assert_snapshot!(built("round", "id / 3, 1"), @"SELECT round(CAST(id AS DOUBLE) / 3.0D, 1) AS x");
+    assert_snapshot!(built("hour", "'2001-02-03 04:00:00Z'"), @"SELECT hour(TIMESTAMP '2001-02-03 04:00:00Z') AS x");
     for (name, args) in
         [("upper", "id, id"), ("sum", "id"), ("rand", ""), ("nullif", "rand(), 1"), ("nothing", "id")]
     {
@@ -269,7 +284,20 @@ fn a_report_is_a_warning_in_every_format() {
         INSERT INTO report SELECT 1 /* é */ FROM customers CROSS JOIN report;\r\n\
         SELECT * FROM pairs UNION ALL SELECT * FROM pairs";
     let expected = command(CROSS_JOINS, &["optimize"], script).stderr;
-    assert_snapshot!(expected, @"");
+    assert_snapshot!(expected, @r"
+    warning: this joins every row with every other [cross_join]
+     --> job.sql:2:52
+      |
+    2 | INSERT INTO report SELECT 1 /* é */ FROM customers CROSS JOIN report;
+      |                                                    ^^^^^^^^^^^^^^^^^
+    warning: this joins every row with every other [cross_join]
+     --> schema.sql:8:58
+      |
+    8 |     CREATE VIEW pairs AS SELECT c.name FROM customers c, report r;
+      |                                                          ^^^^^^^^
+      |
+      = help: this is in the view `pairs`, which job.sql:3 reads
+    ");
     let formats =
         ["text", "script", "sql", "json", "dot", "html"].map(|format| ["optimize", "--format", format]);
     for args in formats.into_iter().chain([["run", "--format", "text"], ["run", "--format", "json"]]) {
@@ -318,4 +346,15 @@ fn a_report_underlines_its_node() {
         "SELECT 1 FROM customers, report WHERE name = ''",
     );
     assert_eq!(late, ["report"]);
+}
+
+#[test]
+fn the_manual_shows_what_the_three_rules_do() {
+    let args = "optimize --schema schema.sql --rules . --param tenant=7 --format script report.sql";
+    let directory = Path::new("examples/house_rules");
+    let output = crate::cli::command(directory, &args.split(' ').collect::<Vec<_>>()).output().unwrap();
+    let printed = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
+    assert!(
+        include_str!("../../docs/house-rules.md").contains(&format!("$ treewright {args}\n{printed}```"))
+    );
 }

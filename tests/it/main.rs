@@ -28,6 +28,7 @@ mod scripts;
 mod sharing;
 mod snapshots;
 mod trace;
+mod tuning;
 mod unmodelled;
 mod validate;
 mod verify;

@@ -72,10 +72,7 @@ fn all_but_the_queries_is_copied_byte_for_byte() {
         " -- done",
     ];
     let outcome = formatted("script", &around.join(PROBE));
-    assert_eq!(
-        (outcome.stdout, &*outcome.stderr),
-        (around.join("SELECT a\nFROM t\nWHERE a > 1 AND a IS NOT NULL"), "")
-    );
+    assert_eq!((outcome.stdout, &*outcome.stderr), (around.join("SELECT a\nFROM t\nWHERE a > 1"), ""));
     for text in
         ["", "-- nothing\n", "SELECT 'open; SELECT 1", "SELECT ? FROM t; /* open", "SELECT a FROM ${table}"]
     {

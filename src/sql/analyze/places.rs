@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Analyzer;
 use crate::sql::catalog::View;
 use crate::sql::error::Span;
-use crate::sql::{Col, Expr, Plan, PlanKind};
+use crate::sql::{Expr, Plan, PlanKind};
 use crate::{Tree, grow};
 
 /// A node of either tree.
@@ -62,16 +62,16 @@ impl Place {
 pub(crate) struct Places {
     /// By address, since equal nodes may stand in several places. The node is held so that no other gets it.
     nodes: FxHashMap<usize, (Node, Place)>,
-    /// The scan that defines each column. Columns outlast the rewriting of their nodes.
-    scans: FxHashMap<Col, Place>,
+    /// By the mark of each mention of a table, which outlasts the rewriting of its scan.
+    scans: FxHashMap<u64, Place>,
 }
 
 impl Places {
     /// The place of a node of the analyzed plan, or of a scan that the rules have made of one.
     pub(crate) fn of(&self, node: &Node) -> Option<&Place> {
         self.nodes.get(&node.address()).map(|(_, place)| place).or_else(|| match node {
-            Node::Plan(plan) if let PlanKind::Scan { columns, .. } = plan.kind() => {
-                columns.iter().find_map(|column| self.scans.get(&column.col))
+            Node::Plan(plan) if let PlanKind::Scan { table, .. } = plan.kind() => {
+                self.scans.get(&table.mention()?.mark)
             }
             _ => None,
         })
@@ -98,8 +98,8 @@ impl Places {
             let mut own = place.clone();
             if let Node::Plan(plan) = &node {
                 match plan.kind() {
-                    PlanKind::Scan { columns, .. } => {
-                        self.scans.extend(columns.iter().map(|column| (column.col, place.clone())));
+                    PlanKind::Scan { table, .. } => {
+                        self.scans.extend(table.mention().map(|mention| (mention.mark, place.clone())));
                     }
                     PlanKind::Filter { .. } => {
                         let spans = children[1..].iter().filter_map(|expr| Some(self.of(expr)?.span));

@@ -73,9 +73,9 @@ impl Analyzer<'_> {
         match object {
             Object::Table(stored) => {
                 self.count_reads(1, span)?;
-                let mention = self.wording.is_some().then(|| Mention {
-                    alias: alias.map(|alias| alias.name.text.clone()),
-                    mark: table_mark(span.start),
+                let mention = (self.wording.is_some() || self.places.is_some()).then(|| Mention {
+                    alias: alias.filter(|_| self.wording.is_some()).map(|alias| alias.name.text.clone()),
+                    mark: table_mark(self.columns),
                 });
                 self.add_mark(mention.as_ref().map_or(0, |mention| mention.mark));
                 let table = stored.table.named(self.printed_name(entry, name), mention);

@@ -12,9 +12,9 @@ use crate::Str;
 /// What each grouping or `DISTINCT` adds to a signature.
 pub(crate) const GROUPING_MARK: u64 = 1;
 
-/// What the table that is mentioned at this offset adds.
-pub(crate) fn table_mark(offset: u32) -> u64 {
-    let spread = FxBuildHasher.hash_one(u64::from(offset) + 1);
+/// What a mention of a table adds, by the number of its first column.
+pub(crate) fn table_mark(first_column: u32) -> u64 {
+    let spread = FxBuildHasher.hash_one(u64::from(first_column) + 1);
     // Squared, or the marks of different tables would often have one sum.
     (spread ^ spread >> 32).wrapping_mul(spread | 1)
 }

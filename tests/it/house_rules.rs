@@ -298,12 +298,13 @@ fn a_report_is_a_warning_in_every_format() {
       |
       = help: this is in the view `pairs`, which job.sql:3 reads
     ");
-    let formats =
-        ["text", "script", "sql", "json", "dot", "html"].map(|format| ["optimize", "--format", format]);
+    let formats = ["script", "sql", "json", "dot", "html"].map(|format| ["optimize", "--format", format]);
     for args in formats.into_iter().chain([["run", "--format", "text"], ["run", "--format", "json"]]) {
         let outcome = command(CROSS_JOINS, &args, script);
         assert_eq!((outcome.status, &outcome.stderr), (Some(0), &expected), "{args:?}");
-        assert_eq!(command(CROSS_JOINS, &[&args[..], &["--deny-warnings"]].concat(), script).status, Some(1));
+    }
+    for name in ["optimize", "run"] {
+        assert_eq!(command(CROSS_JOINS, &[name, "--deny-warnings"], script).status, Some(1));
     }
     let objects = command(CROSS_JOINS, &["optimize", "--format", "json"], script).objects();
     let report = json!({

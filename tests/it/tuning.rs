@@ -168,5 +168,25 @@ fn a_script_keeps_the_querys_names_and_has_short_lines() {
         SELECT t.item AS the_item_that_was_sold, t.total AS what_it_brought_in_all, known.brand AS the_brand_of_it
         FROM takings t JOIN (SELECT DISTINCT id, brand FROM items i) known ON t.item = known.id";
     let args = ["optimize", "--format", "script", "--schema", "tables.sql", "-c", query.trim()];
-    assert_snapshot!(treewright(&[("tables.sql", TABLES.as_bytes())], &args, "").stdout, @"");
+    assert_snapshot!(treewright(&[("tables.sql", TABLES.as_bytes())], &args, "").stdout, @r"
+    WITH takings AS (
+      SELECT s.item, sum(s.price) AS total
+      FROM (
+        SELECT item, price, `day`
+        FROM sales AS s
+        WHERE item IS NOT NULL
+      ) AS s
+      JOIN `days` AS d ON s.`day` = d.id
+      GROUP BY s.item
+    )
+    SELECT takings.item AS the_item_that_was_sold, takings.total AS what_it_brought_in_all,
+      known.brand AS the_brand_of_it
+    FROM takings
+    JOIN (
+      SELECT id, brand
+      FROM items AS i
+      WHERE id IS NOT NULL
+      GROUP BY id, brand
+    ) AS known ON takings.item = known.id
+    ");
 }

@@ -66,7 +66,8 @@ impl<'a> Allowance<'a> {
         if guarded_subqueries(self.after).len() >= guarded.len() {
             guarded.into_iter().for_each(|plan| collect_movable(plan, false, &mut movable));
         }
-        trace.iter().any(|raised| movable.iter().any(|own| self.same(own, raised, ALIAS_DEPTH)))
+        let mut raised = trace.iter().cloned().chain(trace.iter().filter_map(unconfined));
+        raised.any(|raised| movable.iter().any(|own| self.same(own, &raised, ALIAS_DEPTH)))
     }
 
     /// Whether the rewritten plan would not raise, had its conditions kept the guards that came before them.
@@ -182,6 +183,25 @@ impl<'a> Allowance<'a> {
                 .zip(new.children())
                 .all(|(old, new)| self.same(old, new, depth))
     }
+}
+
+/// What an aggregate was before a `FILTER`, and a guard around each argument, took the place of its input's filter.
+fn unconfined(call: &Expr) -> Option<Expr> {
+    let ExprKind::AggregateCall { function, args, data_type, distinct, filter: Some(filter) } = call.kind()
+    else {
+        return None;
+    };
+    let bare = |arg: &Expr| match arg.kind() {
+        ExprKind::Case { branches, .. }
+            if let [only] = &**branches
+                && only.cond == *filter =>
+        {
+            only.value.clone()
+        }
+        _ => arg.clone(),
+    };
+    let args: Vec<Expr> = args.iter().map(bare).collect();
+    Some(Expr::AggregateCall(function.clone(), args, data_type.clone(), *distinct, None))
 }
 
 /// Whether Spark turns a subquery of this condition into a join, and so evaluates the condition after all others.

@@ -8,27 +8,38 @@ use rustc_hash::FxBuildHasher;
 
 use crate::Str;
 use crate::sql::DataType;
+use crate::sql::parse::ast::fold_case;
 
 /// A table's name and columns. Cloning and hashing take constant time.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Eq)]
 pub struct Table(Arc<Schema>);
 
 #[derive(PartialEq, Eq)]
 struct Schema {
     hash: u64,
     name: Vec<Str>,
+    /// The catalog and the database that hold it, in lower case, where they are known.
+    home: [Option<Str>; 2],
     origin: Origin,
 }
 
 #[derive(PartialEq, Eq)]
 enum Origin {
     Declared(Vec<ColumnDef>),
-    /// A declared table, which a query calls by another name.
-    Renamed(Table),
+    /// A declared table, as a query calls it.
+    Renamed(Table, Option<Mention>),
     /// A view that stays a name.
     View(Vec<ColumnDef>),
     /// The table function `range`, with its arguments.
     Range(Vec<ColumnDef>, Vec<i64>),
+}
+
+/// One place where a query names a table. It means nothing to a rule, so it is no part of equality.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Mention {
+    pub(crate) alias: Option<Str>,
+    /// What tells it from the others, and its part in the signature of a subquery.
+    pub(crate) mark: u64,
 }
 
 /// The table property by which a user vouches that the `NOT NULL` columns hold no NULL, and its value.
@@ -44,7 +55,28 @@ impl Table {
     }
 
     fn of(name: Vec<Str>, origin: Origin) -> Table {
-        Table(Arc::new(Schema { hash: FxBuildHasher.hash_one(&name), name, origin }))
+        Table::at(home_in(&name), name, origin)
+    }
+
+    fn at(home: [Option<Str>; 2], name: Vec<Str>, origin: Origin) -> Table {
+        Table(Arc::new(Schema { hash: FxBuildHasher.hash_one(&name), name, home, origin }))
+    }
+
+    /// A table in the database of a `USE`, or else in that which its name gives.
+    pub(crate) fn in_database(database: Option<&Str>, name: Vec<Str>, columns: Vec<ColumnDef>) -> Table {
+        let [catalog, own] = home_in(&name);
+        Table::at([catalog, own.or(database.cloned())], name, Origin::Declared(columns))
+    }
+
+    /// Whether nothing tells it from the table of this name, which may have qualifiers.
+    pub(crate) fn may_be_called(&self, name: &str) -> bool {
+        let parts: Vec<Str> = name.split('.').map(|part| part.trim_matches('`').into()).collect();
+        let agrees = |(own, wanted): (&Option<Str>, Option<Str>)| {
+            own.as_ref().zip(wanted).is_none_or(|(a, b)| *a == b)
+        };
+        self.range_arguments().is_none()
+            && parts.last().map(fold_case) == self.0.name.last().map(fold_case)
+            && self.declared().0.home.iter().zip(home_in(&parts)).all(agrees)
     }
 
     pub(crate) fn of_view(name: Vec<Str>, columns: Vec<ColumnDef>) -> Table {
@@ -61,13 +93,20 @@ impl Table {
     }
 
     /// The same table, under the name that a query gives it.
-    pub(crate) fn named(&self, name: Vec<Str>) -> Table {
-        if name == self.0.name { self.clone() } else { Table::of(name, Origin::Renamed(self.clone())) }
+    pub(crate) fn named(&self, name: Vec<Str>, mention: Option<Mention>) -> Table {
+        if name == self.0.name && mention.is_none() {
+            return self.clone();
+        }
+        Table::of(name, Origin::Renamed(self.clone(), mention))
+    }
+
+    pub(crate) fn mention(&self) -> Option<&Mention> {
+        if let Origin::Renamed(_, mention) = &self.0.origin { mention.as_ref() } else { None }
     }
 
     /// The table under the name of its declaration.
     pub(crate) fn declared(&self) -> &Table {
-        if let Origin::Renamed(table) = &self.0.origin { table } else { self }
+        if let Origin::Renamed(table, _) = &self.0.origin { table } else { self }
     }
 
     /// Whether both come from one declaration.
@@ -93,8 +132,27 @@ impl Table {
     pub fn columns(&self) -> &[ColumnDef] {
         match &self.0.origin {
             Origin::Declared(columns) | Origin::View(columns) | Origin::Range(columns, _) => columns,
-            Origin::Renamed(table) => table.columns(),
+            Origin::Renamed(table, _) => table.columns(),
         }
+    }
+}
+
+/// The catalog and the database that a name gives.
+fn home_in(name: &[Str]) -> [Option<Str>; 2] {
+    match name {
+        [] | [_] => [None, None],
+        [database, _] => [None, Some(fold_case(database))],
+        [catalog, levels @ .., _] => {
+            let database = levels.iter().map(|level| level.to_lowercase()).collect::<Vec<_>>().join(".");
+            [Some(fold_case(catalog)), Some(database.into())]
+        }
+    }
+}
+
+impl PartialEq for Table {
+    fn eq(&self, other: &Table) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.0.name == other.0.name && self.declared().0 == other.declared().0
     }
 }
 

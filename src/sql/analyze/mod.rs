@@ -18,8 +18,10 @@ mod hints;
 mod join;
 mod lambda;
 mod naming;
+mod on_request;
 mod opaque;
 mod padding;
+mod places;
 mod query;
 mod regroup;
 mod scope;
@@ -38,12 +40,18 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use self::declare::{Given, inserted_rows, view};
+pub(crate) use self::on_request::{builtin_call, column_comparison, with_type};
+#[cfg(feature = "cli")]
+pub(crate) use self::places::Place;
+pub(crate) use self::places::{Node, Places};
 pub(crate) use self::scope::Relation;
 use self::scope::{Scope, check_complete};
 pub(crate) use self::tables::unknown_table;
+use crate::sql::catalog::Purpose;
 use crate::sql::error::{Fallible, Fault, Span};
 use crate::sql::limits::{MAX_COLUMNS, MAX_EXPRESSION_NODES, MAX_PLAN_DEPTH, MAX_TABLE_READS};
 use crate::sql::parse::ast;
+use crate::sql::print::{RelationName, Wording};
 use crate::sql::table::Lengths;
 use crate::sql::{Catalog, Col, Expr, Item, Plan, Table, rules};
 use crate::{IdSet, Str, Tree};
@@ -76,6 +84,23 @@ pub(crate) struct Analyzer<'a> {
     /// Their calls of aggregate functions that belong to the queries around them, with the column for each.
     outer_aggregates: Vec<(Col, Expr, Span)>,
     undeclared: IndexMap<Str, Span, FxBuildHasher>,
+    /// `Some` if they are wanted.
+    pub(crate) places: Option<Places>,
+    opens_items: bool,
+    /// The first select item that is kept as it was typed.
+    pub(crate) typed_item: Option<Span>,
+    /// The names of its subqueries, if it will be printed for people, and the sum of the marks that identify them.
+    pub(crate) wording: Option<Wording>,
+    marks: u64,
+}
+
+/// What only the user's rules need of an analysis.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Requests {
+    /// The place of each node in the text.
+    pub(crate) places: bool,
+    /// That a select item whose name only Spark knows be an expression like any other, under a guessed name.
+    pub(crate) open_items: bool,
 }
 
 /// What a subquery sees of the queries around it.
@@ -106,7 +131,16 @@ impl<'a> Analyzer<'a> {
             outer_references: Vec::new(),
             outer_aggregates: Vec::new(),
             undeclared: IndexMap::default(),
+            places: None,
+            opens_items: false,
+            typed_item: None,
+            wording: (catalog.purpose == Purpose::Script).then(Wording::default),
+            marks: 0,
         }
+    }
+
+    pub(crate) fn with_requests(self, requests: Requests) -> Self {
+        Analyzer { places: requests.places.then(Places::default), opens_items: requests.open_items, ..self }
     }
 
     pub(crate) fn root(&mut self, relation: Relation, span: Span) -> Fallible<Plan> {
@@ -121,7 +155,11 @@ impl<'a> Analyzer<'a> {
         }
         let guessed = relation.scope.visible().enumerate().filter(|(_, column)| column.name_is_guessed);
         self.guessed_names = guessed.map(|(position, column)| (position, column.name.span)).collect();
-        Ok(self.in_session_zone(&Plan::Query(relation.scope.fields(), relation.plan)))
+        let plan = Plan::Query(relation.scope.fields(), relation.plan);
+        self.place_plan(&plan, span);
+        let zoned = self.in_session_zone(&plan);
+        self.carry_places(Node::Plan(plan), Node::Plan(zoned.clone()));
+        Ok(zoned)
     }
 
     pub(crate) fn lone_expression(&mut self, table: &Table, syntax: &ast::Expr) -> Fallible<Expr> {
@@ -163,6 +201,17 @@ impl<'a> Analyzer<'a> {
     fn occurrence(&mut self) -> i64 {
         self.volatile_calls += 1;
         self.volatile_calls - 1
+    }
+
+    fn add_mark(&mut self, mark: u64) {
+        self.marks = self.marks.wrapping_add(mark);
+    }
+
+    /// Names what was analyzed since `marks` was `before`.
+    fn note_name(&mut self, before: u64, name: RelationName) {
+        if let Some(wording) = &mut self.wording {
+            wording.name(self.marks.wrapping_sub(before), name);
+        }
     }
 
     fn count_reads(&mut self, reads: usize, span: Span) -> Fallible<()> {

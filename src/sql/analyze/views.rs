@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::scope::{Binding, Relation, Scope};
 use super::zone::zoned;
 use super::{Analyzer, project, too_deep};
-use crate::sql::catalog::{Caching, Entry, Object, Purpose, TimeZone, View};
-use crate::sql::error::Fallible;
+use crate::sql::catalog::{Caching, Entry, Object, Purpose, TimeZone, UserRules, View};
+use crate::sql::error::{Fallible, Span};
 use crate::sql::limits::MAX_PLAN_DEPTH;
 use crate::sql::parse::ast::{Name, dotted, span_of_all};
 use crate::sql::written::Form;
@@ -22,6 +22,8 @@ use crate::{IdSet, List, Str, Tree};
 pub(super) struct Views {
     /// Those under analysis, outermost first.
     open: Vec<Arc<View>>,
+    /// The name of the outermost in the query.
+    read_at: Span,
     /// When each of them was declared.
     open_since: FxHashSet<u64>,
     /// Why the innermost cannot be written out.
@@ -35,6 +37,11 @@ pub(super) struct Views {
 impl Views {
     pub(super) fn innermost(&self) -> Option<&View> {
         self.open.last().map(|view| &**view)
+    }
+
+    /// The view whose text is under analysis, and the name in the query that leads to it.
+    pub(super) fn place(&self) -> Option<(Arc<View>, Span)> {
+        self.open.last().map(|view| (Arc::clone(view), self.read_at))
     }
 
     pub(super) fn note_temporary(&mut self, name: &Str) {
@@ -105,6 +112,9 @@ impl Analyzer<'_> {
         if self.views.open.len() >= MAX_PLAN_DEPTH {
             return Err(too_deep(span));
         }
+        if self.views.open.is_empty() {
+            self.views.read_at = span;
+        }
         self.views.open.push(view.clone());
         let (ctes, warnings) = (mem::take(&mut self.ctes), self.undeclared.len());
         let relation = self.query(&view.query, None).map_err(|fault| {
@@ -153,8 +163,11 @@ impl Analyzer<'_> {
     ) -> Fallible<bool> {
         let catalog = self.catalog;
         let is_from_schema = catalog.is_from_schema(entry);
-        let rules_have_seen_it = caching == Caching::Written && !is_from_schema;
-        if catalog.purpose == Purpose::Run || catalog.has_user_rules && !rules_have_seen_it {
+        // Should the statement that caches it fail, its name would be that of the table which it hides.
+        let may_bypass =
+            catalog.user_rules == UserRules::Altering && catalog.has_namesake(&name[name.len() - 1]);
+        let rules_have_seen_it = caching == Caching::Written && !is_from_schema && !may_bypass;
+        if catalog.purpose == Purpose::Run || catalog.has_user_rules() && !rules_have_seen_it {
             let is_frozen = caching != Caching::None && !*rules::repeatable(body);
             let Some(reason) =
                 obstacle.or(is_frozen.then(|| "it is cached, and its rows may vary".to_owned()))

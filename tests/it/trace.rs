@@ -100,39 +100,47 @@ fn a_page_holds_all_queries_and_no_markup_of_theirs() {
     );
 }
 
-/// Uses the controls, and leaves what it saw in the document.
-const VISIT: &str = r##"<script>
-const texts = (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent);
-const seen = { start: texts(".node") };
-document.querySelector("#next").click();
-Object.assign(seen, { after: texts(".node.moved"), rule: texts("#rule, #source, #position") });
-document.querySelector("#before").click();
-seen.removed = texts(".removed");
-document.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft" }));
-Object.assign(seen, { back: texts("#position"), images: document.images.length });
-document.body.textContent = "seen:" + [...new TextEncoder().encode(JSON.stringify(seen))].join(" ");
-</script></body>"##;
-
-#[test]
-#[ignore = "needs Chromium, as `chromium` on the path or named by CHROMIUM"]
-fn a_page_steps_through_its_trace_in_a_browser() {
+/// Runs a script in the page, and gives what that has put into `seen`.
+fn visit(page: &str, script: &str) -> serde_json::Value {
+    let script = format!(
+        r#"<script>
+        const texts = (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent);
+        const press = (key) => document.dispatchEvent(new KeyboardEvent("keydown", {{ key }}));
+        const seen = {{}};
+        {script}
+        document.body.textContent = "seen:" + [...new TextEncoder().encode(JSON.stringify(seen))].join(" ");
+        </script></body>"#
+    );
     let directory = tempfile::tempdir().unwrap();
-    let page = directory.path().join("page.html");
-    fs::write(&page, rewrite(HOSTILE, &["--format", "html"]).stdout.replace("</body>", VISIT)).unwrap();
+    let file = directory.path().join("page.html");
+    fs::write(&file, page.replace("</body>", &script)).unwrap();
 
     let mut browser = Command::new(env::var_os("CHROMIUM").unwrap_or("chromium".into()));
     browser.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
     browser.args(["--disable-background-networking", "--disable-component-update", "--dump-dom"]);
     // Chromium will not start its sandbox as root.
     #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&fs::metadata(&page).unwrap()) == 0 {
+    if std::os::unix::fs::MetadataExt::uid(&fs::metadata(&file).unwrap()) == 0 {
         browser.arg("--no-sandbox");
     }
     browser.arg(format!("--user-data-dir={}", directory.path().join("profile").display()));
-    let document = String::from_utf8(browser.arg(&page).output().expect("Chromium starts").stdout).unwrap();
+    let document = String::from_utf8(browser.arg(&file).output().expect("Chromium starts").stdout).unwrap();
 
     let bytes = document.split_once("<body>seen:").expect(&document).1.split(['<', '\n']).next().unwrap();
-    let bytes: Vec<u8> = bytes.split(' ').map(|byte| byte.parse().unwrap()).collect();
+    serde_json::from_slice(&Vec::from_iter(bytes.split(' ').map(|byte| byte.parse().unwrap()))).unwrap()
+}
+
+#[test]
+#[ignore = "needs Chromium, as `chromium` on the path or named by CHROMIUM"]
+fn a_page_steps_through_its_trace_in_a_browser() {
+    let script = r##"
+        seen.start = texts(".node");
+        document.querySelector("#next").click();
+        Object.assign(seen, { after: texts(".node.moved"), rule: texts("#rule, #source, #position") });
+        document.querySelector("#before").click();
+        seen.removed = texts(".removed");
+        press("ArrowLeft");
+        Object.assign(seen, { back: texts("#position"), images: document.images.length });"##;
     let variable = &HOSTILE["Add(Num(0), ".len()..HOSTILE.len() - 1];
     let source = "/// Zero adds </script> nothing.\nrule add_zero { Add(Num(0), x) => x }";
     let expected = json!({
@@ -143,5 +151,35 @@ fn a_page_steps_through_its_trace_in_a_browser() {
         "back": ["Step 0 of 1"],
         "images": 0,
     });
-    assert_eq!(serde_json::from_slice::<serde_json::Value>(&bytes).unwrap(), expected);
+    assert_eq!(visit(&rewrite(HOSTILE, &["--format", "html"]).stdout, script), expected);
+}
+
+#[test]
+#[ignore = "needs Chromium, as `chromium` on the path or named by CHROMIUM"]
+fn a_wide_tree_is_fitted_folded_and_filtered_in_a_browser() {
+    let wide = (0..5).fold(r#"Var("x")"#.to_owned(), |half, _| format!("Add({half}, {half})"));
+    let script = r##"
+        const boxes = () => [...document.querySelectorAll(".node")].map((node) => node.getBoundingClientRect());
+        const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+        const room = document.querySelector("main").getBoundingClientRect();
+        const fits = () => boxes().every((box) => box.left >= room.left && box.right <= room.right);
+        seen.overlaps = boxes().some((one, at, all) => all.slice(0, at).some((other) => meet(one, other)));
+        seen.fits = [fits(), (press("+"), fits()), (press("f"), fits())];
+        press("ArrowRight");
+        seen.folded = [texts(".node").length, texts("[aria-expanded=false]")];
+        document.querySelector("[aria-expanded=false]").click();
+        seen.unfolded = texts(".node").length;
+        Object.assign(document.querySelector("#filter"), { value: "add_zero" }).onchange();
+        seen.filtered = [texts("#steps option"), texts("#position"), (press("ArrowLeft"), texts("#position"))];"##;
+    let expected = json!({
+        "overlaps": false,
+        "fits": [true, false, true],
+        "folded": [5, ["62 more"]],
+        "unfolded": 67,
+        "filtered": [["Input", "2. add_zero"], ["Step 2 of 2"], ["Step 0 of 2"]],
+    });
+    assert_eq!(
+        visit(&rewrite(&format!("Add({wide}, {TERM})"), &["--format", "html"]).stdout, script),
+        expected
+    );
 }

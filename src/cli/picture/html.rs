@@ -13,6 +13,8 @@ use crate::interpret::{Fields, Value};
 use crate::{LoadedPack, Run, Stop, Tree};
 
 const TEMPLATE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = include_str!("page.js");
 
 /// A web page that draws runs, and steps through them.
 #[derive(Default)]
@@ -70,7 +72,9 @@ impl Page {
         let data = json!({ "runs": self.runs, "labels": labels, "sources": self.shown_sources });
         // Within a script element only `<` can end the text.
         let data = data.to_string().replace('<', r"\u003c");
-        (!self.runs.is_empty()).then(|| TEMPLATE.trim_end().replacen("{{data}}", &data, 1))
+        // The data goes in last, since it may hold any of these marks.
+        let page = TEMPLATE.trim_end().replacen("{{style}}", STYLE, 1).replacen("{{script}}", SCRIPT, 1);
+        (!self.runs.is_empty()).then(|| page.replacen("{{data}}", &data, 1))
     }
 }
 

@@ -9,6 +9,7 @@ mod check;
 pub mod core;
 mod deep;
 pub mod fingerprint;
+pub mod ide;
 mod interface;
 mod lint;
 pub mod syntax;

@@ -106,8 +106,10 @@ impl Body<'_> {
         written: &[Argument],
         hint: Option<&Type>,
     ) -> Typed {
+        let fits =
+            |count: usize| count == written.len() || (count > written.len() && self.is_unfinished(range));
         let rows: Vec<Builtin> =
-            Builtin::functions(name).filter(|one| one.row().params.len() == written.len()).collect();
+            Builtin::functions(name).filter(|one| fits(one.row().params.len())).collect();
         if !rows.is_empty() {
             let arguments: Vec<&ast::Expr> = written.iter().map(|(_, argument)| argument).collect();
             if rows == [Builtin::Fail] {

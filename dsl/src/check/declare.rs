@@ -38,7 +38,7 @@ impl Checker {
         for (file, items) in &unit.source.files {
             self.file = FileId(self.program.files.len());
             self.program.files.push(file.clone());
-            for item in items {
+            for item in items.iter() {
                 if matches!(item.kind, ItemKind::UsePack) {
                     self.import(&item.name);
                 }
@@ -87,7 +87,7 @@ impl Checker {
         }
     }
 
-    fn enter(&mut self, item: &ast::Item) -> Option<Entity> {
+    pub(super) fn enter(&mut self, item: &ast::Item) -> Option<Entity> {
         fn push<T>(table: &mut Vec<T>, entity: T) -> usize {
             table.push(entity);
             table.len() - 1

@@ -65,6 +65,7 @@ impl Body<'_> {
     pub(super) fn infer(&mut self, written: &ast::Expr, hint: Option<&Type>) -> Expr {
         use ast::ExprKind as K;
         let (range, span) = (&written.range, self.checker.span(&written.range));
+        self.watch_value(written, hint);
         let typed = crate::grow(|| match &written.kind {
             K::Literal(value) => {
                 Some(literal(value, span)).map(|mut value| (value.take_kind(), value.ty.clone()))
@@ -233,7 +234,7 @@ impl Body<'_> {
         let (program, function) = (&self.checker.program, &self.checker.program[id]);
         let (name, params, result) =
             (&function.header.name, function.params().to_vec(), function.result.clone());
-        if params.len() != arguments.len() {
+        if params.len() != arguments.len() && !self.is_unfinished(range) {
             let declared: Vec<String> = params
                 .iter()
                 .map(|param| format!("{}: {}", param.name, program.type_name(&param.ty)))
@@ -333,6 +334,7 @@ impl Body<'_> {
 
     /// The variants that a value can have, and the type of a field that they all share.
     pub(super) fn field(&mut self, subject: &Expr, name: &Name) -> Option<(Vec<usize>, Type)> {
+        self.watch_field(name, subject);
         let (program, shown) = (&self.checker.program, self.checker.show(&subject.ty));
         let all = program.definition(&subject.ty).map_or(&[][..], |definition| &definition.variants);
         let open = program

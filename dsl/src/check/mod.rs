@@ -8,6 +8,7 @@ mod builtins;
 mod bulk;
 mod control;
 mod coverage;
+mod cursor;
 mod declare;
 mod define;
 mod effects;
@@ -31,6 +32,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use coverage::covers;
+pub(crate) use cursor::{Sight, look};
+pub(crate) use names::built_in_types;
 use names::{Entity, Namespace};
 
 use crate::core::Lowering;
@@ -55,18 +58,7 @@ pub fn check(unit: &Unit) -> Result<Program, Diagnostics> {
 
 /// Resolves and types a pack and all that it imports.
 pub fn analyze(unit: &Unit) -> Analysis {
-    let mut checker = Checker {
-        program: Program::default(),
-        namespaces: Vec::new(),
-        errors: Vec::new(),
-        fixable: Vec::new(),
-        openings: HashMap::new(),
-        mentions: Vec::new(),
-        losses: Losses::default(),
-        unreadable: HashSet::new(),
-        file: FileId(0),
-        sites: 0,
-    };
+    let mut checker = Checker::default();
     let root = checker.pack(unit);
     // A fix is sure to keep the meaning only if the rest has one. An imported pack is not ours to change.
     let is_typed = checker.errors.is_empty();
@@ -97,6 +89,7 @@ pub fn analyze(unit: &Unit) -> Analysis {
     Analysis { program: checker.program, errors }
 }
 
+#[derive(Default)]
 struct Checker {
     program: Program,
     /// By pack.
@@ -114,6 +107,8 @@ struct Checker {
     file: FileId,
     /// How many patterns and expressions have been lowered.
     sites: usize,
+    /// The one name that an editor asks about. No body is checked then but the one around it.
+    cursor: Option<cursor::Cursor>,
 }
 
 impl Checker {
@@ -138,7 +133,7 @@ impl Checker {
         self.note_bulk();
         if unit.is_interface {
             self.read_effects(&items);
-        } else {
+        } else if self.cursor.is_none() {
             self.define(&items);
             self.check_schedules();
             self.check_effects();

@@ -84,7 +84,9 @@ impl Body<'_> {
         let Some(matched) = function.params().first().map(|matched| matched.ty.clone()) else {
             return self.misfit(range, "", &Type::Unknown, parts, first);
         };
-        if given.len() != fields.len() || given.iter().any(|(label, _)| label.is_some()) {
+        if (given.len() != fields.len() && !self.is_unfinished(range))
+            || given.iter().any(|(label, _)| label.is_some())
+        {
             let message =
                 format!("`{}` takes {}, by position", path.name.text, plural(fields.len(), "field"));
             let help = format!("it is `{}`", crate::signature(program, function));

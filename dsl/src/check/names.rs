@@ -17,6 +17,11 @@ pub(super) const BUILT_IN_TYPES: [(&str, usize); 6] =
 /// A built-in type whose name a pack may take for its own.
 const FLOAT: &str = "Float";
 
+/// The names of the types that need no declaration.
+pub(crate) fn built_in_types() -> impl Iterator<Item = &'static str> {
+    BUILT_IN_TYPES.map(|(name, _)| name).into_iter().chain([FLOAT])
+}
+
 const MAX_TYPE_PARTS: usize = 100;
 
 /// The functions that are used without brackets.
@@ -297,8 +302,7 @@ impl Checker {
             (_, Some(Entity::Inference(id))) => Type::Facts(id),
             _ => {
                 let is_type = |entity| matches!(entity, Entity::Type(_) | Entity::Inference(_));
-                let built_in = [&BUILT_IN_TYPES.map(|(name, _)| name)[..], &[FLOAT]].concat();
-                self.not_found(path, "type", is_type, &built_in);
+                self.not_found(path, "type", is_type, &Vec::from_iter(built_in_types()));
                 return Type::Unknown;
             }
         };

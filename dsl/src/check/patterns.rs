@@ -112,6 +112,7 @@ impl Body<'_> {
     /// `first` is where the bindings of the whole pattern begin in the scope.
     pub(super) fn part(&mut self, written: &ast::Pattern, ty: &Type, first: usize) -> Pattern {
         let (range, span) = (&written.range, self.checker.span(&written.range));
+        self.watch_pattern(written, ty);
         let any = || Box::new(Pattern { kind: PatternKind::Any, ty: ty.clone(), span });
         let kind = crate::grow(|| match &written.kind {
             ast::PatternKind::Named(path, fields) if self.is_variant(path, fields.is_some()) => {
@@ -383,6 +384,7 @@ impl Body<'_> {
         open: bool,
         advice: &str,
     ) -> Option<Vec<Option<&'a T>>> {
+        let open = open || self.is_unfinished(range);
         for label in given.iter().filter_map(|(label, _)| label.as_ref()) {
             self.checker.note_field(&label.text, &label.range, (owner, variant));
         }

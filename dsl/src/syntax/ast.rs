@@ -50,6 +50,16 @@ impl Item {
     pub fn is_tree(&self) -> bool {
         matches!(self.kind, ItemKind::Tree(_))
     }
+
+    /// Whether it declares a type with variants or fields.
+    pub(crate) fn declares_type(&self) -> bool {
+        matches!(self.kind, ItemKind::Tree(_) | ItemKind::Enum(_) | ItemKind::Record(_))
+    }
+
+    /// Its place, with the examples that follow a function.
+    pub(crate) fn extent(&self) -> Range<usize> {
+        self.range.start..self.examples.last().map_or(0, |last| last.range.end).max(self.range.end)
+    }
 }
 
 #[derive(Debug)]

@@ -8,6 +8,7 @@ mod format;
 pub(crate) mod forms;
 mod heads;
 mod items;
+mod keywords;
 mod nesting;
 mod piece;
 mod reader;
@@ -15,11 +16,14 @@ mod recovery;
 mod roles;
 mod source;
 mod terms;
+mod unfinished;
 
 pub use format::format;
 use grammar::{Grammar, Rule};
+pub(crate) use keywords::{is_keyword, keywords};
 pub(crate) use recovery::Losses;
 pub use source::{Source, Unit};
+pub(crate) use unfinished::{Next, finish, item_around, item_starts};
 
 mod grammar {
     #[derive(pest_derive::Parser)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use pest::Parser;
+use pest::error::Error;
 use pest::iterators::Pairs;
 
 use super::reader::{Read, Reader};
@@ -54,11 +55,15 @@ impl<'f, 't> Piece<'f, 't> {
 
     /// Matches a rule at its start, from which the positions in the result count.
     pub(super) fn parse(self, rule: Rule) -> Read<Pairs<'f, Rule>> {
+        self.run(rule)?.map_err(|error| errors::explain(self, &error))
+    }
+
+    /// The same, with pest's own account of an error.
+    pub(super) fn run(self, rule: Rule) -> Read<Result<Pairs<'f, Rule>, Error<Rule>>> {
         // pest recurses without a limit, so the stack is sized to the text beforehand.
         let needed = (256 << 10) + self.depth()? * (96 << 10);
         let text = &self.file.text[self.start..self.end()];
-        stacker::maybe_grow(needed, 2 * needed, || Grammar::parse(rule, text))
-            .map_err(|error| errors::explain(self, &error))
+        Ok(stacker::maybe_grow(needed, 2 * needed, || Grammar::parse(rule, text)))
     }
 
     /// The longest start of it whose tokens pest can be given.

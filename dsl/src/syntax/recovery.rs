@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Rule;
-use super::ast::{Damage, Item, ItemKind};
+use super::ast::{Damage, Item};
 use super::errors::ITEM_WORDS;
 use super::piece::{Piece, code};
 use super::reader::{Pair, Read};
@@ -140,7 +140,7 @@ impl Recovery<'_> {
         let Some(item) = head.and_then(|head| broken.reader().head(head, broken.end()).ok()) else {
             return self.lose(broken.tokens);
         };
-        let is_type = matches!(item.kind, ItemKind::Tree(_) | ItemKind::Enum(_) | ItemKind::Record(_));
+        let is_type = item.declares_type();
         if item.damage == Some(Damage::Signature) {
             self.losses.names.push(item.name.text.clone());
             self.losses.variants.extend(words(broken.tokens).filter(|_| is_type));
@@ -173,7 +173,7 @@ fn swallows_items(token: &Token<'_>) -> bool {
 }
 
 /// Whether this token starts both a line and an item.
-fn is_cut(piece: Piece<'_, '_>, at: usize) -> bool {
+pub(super) fn is_cut(piece: Piece<'_, '_>, at: usize) -> bool {
     let (previous, rest) = (&piece.tokens[at - 1], &piece.tokens[at..]);
     let on_one_line =
         |left: &Token<'_>, right: &Token<'_>| !piece.file.text[left.end()..right.start].contains('\n');

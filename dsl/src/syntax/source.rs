@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use super::ast;
 use super::recovery::{Losses, parse};
-use crate::text::{Diagnostic, Diagnostics, File, check_size};
+use crate::text::{Diagnostic, Diagnostics, File, MAX_ERRORS, check_size};
 
 /// A root file and every file that it reaches through `use "..."`. They share one namespace.
 #[derive(Debug)]
 pub struct Source {
     /// Each file with its items, the root first.
-    pub files: Vec<(Arc<File>, Vec<ast::Item>)>,
+    pub files: Vec<(Arc<File>, Arc<[ast::Item]>)>,
     /// The syntax errors, and the used files that cannot be read. [`check`](crate::check) reports them with its own.
     pub errors: Vec<Diagnostic>,
     pub(crate) losses: Losses,
@@ -22,6 +22,30 @@ impl Source {
     /// Reads and parses a pack. A used file's path is taken from the directory of the file that uses it.
     /// It fails only if the root cannot be read.
     pub fn load(root: &Path, read: &mut dyn FnMut(&Path) -> io::Result<String>) -> Result<Self, Diagnostics> {
+        Self::load_after(None, root, read)
+    }
+
+    /// The same, without parsing a file again that an earlier source has with the same text and no error.
+    pub fn load_after(
+        earlier: Option<&Self>,
+        root: &Path,
+        read: &mut dyn FnMut(&Path) -> io::Result<String>,
+    ) -> Result<Self, Diagnostics> {
+        let source = Self::gather(earlier, root, read);
+        if source.files.is_empty() { Err(Diagnostics(source.errors)) } else { Ok(source) }
+    }
+
+    /// This pack with the texts that its files have now.
+    #[must_use]
+    pub fn reload(&self, read: &mut dyn FnMut(&Path) -> io::Result<String>) -> Self {
+        Self::gather(Some(self), Path::new(self.files.first().map_or("", |(root, _)| &root.path)), read)
+    }
+
+    fn gather(
+        earlier: Option<&Self>,
+        root: &Path,
+        read: &mut dyn FnMut(&Path) -> io::Result<String>,
+    ) -> Self {
         let mut source = Self { files: Vec::new(), errors: Vec::new(), losses: Losses::default() };
         let unread = File::new(root.to_string_lossy(), "");
         let mut wanted = vec![(normalize(root), unread, 0..0)];
@@ -37,18 +61,27 @@ impl Source {
                     continue;
                 }
             };
-            let items = parse(&file, &mut source.errors, &mut source.losses);
-            for item in &items {
-                if let ast::ItemKind::UseFile = item.kind {
-                    let used = normalize(&path.with_file_name("").join(&item.name.text));
-                    if wanted.iter().all(|(known, ..)| *known != used) {
-                        wanted.push((used, file.clone(), item.name.range.clone()));
-                    }
+            let (file, items) = earlier.and_then(|earlier| earlier.parsed(&file)).unwrap_or_else(|| {
+                let items = parse(&file, &mut source.errors, &mut source.losses);
+                (file, items.into())
+            });
+            for item in items.iter() {
+                if let Some(used) =
+                    item.used_path(&file).filter(|used| wanted.iter().all(|(known, ..)| known != used))
+                {
+                    wanted.push((used, file.clone(), item.name.range.clone()));
                 }
             }
             source.files.push((file, items));
         }
-        if source.files.is_empty() { Err(Diagnostics(source.errors)) } else { Ok(source) }
+        source
+    }
+
+    fn parsed(&self, file: &File) -> Option<(Arc<File>, Arc<[ast::Item]>)> {
+        // At the limit of errors, a broken file may have got none of its own.
+        let is_whole =
+            self.errors.len() < MAX_ERRORS && self.errors.iter().all(|error| error.file.path != file.path);
+        self.files.iter().find(|(own, _)| is_whole && **own == *file).cloned()
     }
 
     /// Parses a pack of one file.
@@ -63,9 +96,7 @@ impl Source {
     pub fn in_pack_order(mut self) -> Self {
         let uses = |at: usize| -> Vec<usize> {
             let (file, items) = &self.files[at];
-            let used = items.iter().filter(|item| matches!(item.kind, ast::ItemKind::UseFile));
-            let paths =
-                used.map(|item| normalize(&Path::new(&file.path).with_file_name("").join(&item.name.text)));
+            let paths = items.iter().filter_map(|item| item.used_path(file));
             paths
                 .filter_map(|path| self.files.iter().position(|(file, _)| Path::new(&file.path) == path))
                 .collect()
@@ -88,7 +119,7 @@ impl Source {
 
     /// Every item of every file.
     pub fn items(&self) -> impl Iterator<Item = &ast::Item> {
-        self.files.iter().flat_map(|(_, items)| items)
+        self.files.iter().flat_map(|(_, items)| items.iter())
     }
 
     /// Whether it neither declares a tree nor imports a pack that could.
@@ -114,6 +145,14 @@ impl Source {
             }
         }
         paths
+    }
+}
+
+impl ast::Item {
+    /// The file that it adds to the pack, if it is a `use` of one.
+    pub(crate) fn used_path(&self, user: &File) -> Option<PathBuf> {
+        let path = || normalize(&Path::new(&user.path).with_file_name("").join(&self.name.text));
+        matches!(self.kind, ast::ItemKind::UseFile).then(path)
     }
 }
 

@@ -55,7 +55,7 @@ pub(crate) fn check_size(bytes: usize) -> io::Result<()> {
 }
 
 /// A file's position among those that are checked together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(pub usize);
 
 /// A place in a file.

@@ -5,6 +5,7 @@
 
 mod builtins;
 mod compatibility;
+mod ide;
 mod imports;
 mod limits;
 mod lowering;

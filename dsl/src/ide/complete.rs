@@ -1,0 +1,313 @@
+//! What may be written at the cursor. The grammar says which sort of thing comes next. Then a marker takes the place
+//! of the word, the item is finished, and the checker says what it expects of the marker.
+
+use std::ops::Range;
+
+use super::calls::{GATHERERS, builtin_signatures, open_after};
+use super::{Kind, Snapshot, code, is_name, text_at};
+use crate::builtins::{Builtin, Notation};
+use crate::check::{Sight, built_in_types, look};
+use crate::program::{FileId, FunctionKind, Program, Span, Symbol, Type};
+use crate::syntax::{Next, finish, item_around};
+use crate::text::{Token, TokenKind, tokens};
+
+const MARKER: &str = "__cursor";
+
+const STARTS_OF_VALUES: [&str; 6] = ["if", "match", "transform", "collect", "true", "false"];
+
+/// How likely an offer is, as a logarithm. These were tuned by typing the standard pack.
+mod odds {
+    pub(super) const VARIABLE: f32 = 5.0;
+    pub(super) const KEYWORD: f32 = 4.0;
+    pub(super) const FIELD: f32 = 3.0;
+    pub(super) const BUILT_IN: f32 = 2.0;
+    /// It has the type that is expected.
+    pub(super) const FITS: f32 = 3.0;
+    /// It is declared in this file, or stands in this item already.
+    pub(super) const NEAR: f32 = 1.5;
+}
+
+/// The offers for one place.
+#[derive(Debug, Default)]
+pub struct Completion {
+    /// What an offer replaces: the word at the cursor, up to it.
+    pub range: Range<usize>,
+    /// Those that go with that word, the most likely first.
+    pub offers: Vec<Offer>,
+}
+
+/// A word that may be written.
+#[derive(Debug)]
+pub struct Offer {
+    /// The word.
+    pub name: String,
+    /// Its sort.
+    pub kind: Kind,
+    /// Its type or its signature.
+    pub detail: String,
+    /// Its documentation.
+    pub doc: String,
+    odds: f32,
+}
+
+impl Snapshot {
+    /// Completes the word before an offset. `text` may be newer than the snapshot's: only the item at the offset is
+    /// read from it.
+    pub fn complete(&self, file: FileId, text: &str, offset: usize) -> Completion {
+        let offset = text.floor_char_boundary(offset);
+        let item = item_around(text, offset);
+        let (text, offset) = (&text[item.clone()], offset - item.start);
+        let touched = tokens(text).into_iter().find(|token| token.start < offset && offset <= token.end());
+        let word = match touched {
+            Some(word) if is_name(&word) => word.range(),
+            Some(Token { kind: TokenKind::Open | TokenKind::Close | TokenKind::Symbol, .. }) | None => {
+                offset..offset
+            }
+            Some(_) => return Completion::default(),
+        };
+        let before = code(text, 0..word.start);
+        let mut offers = Offers {
+            snapshot: self,
+            file,
+            typed: &text[word.start..offset],
+            before: &before,
+            all: Vec::new(),
+        };
+        offers.gather(text, word.clone());
+        Completion { range: item.start + word.start..item.start + offset, offers: offers.sorted() }
+    }
+
+    /// The type of a variable in an item that the checker could not read as it stands.
+    pub(super) fn type_in_broken_item(&self, variable: Span) -> Option<Type> {
+        let item = self.item_at(variable.file, variable.start)?.extent();
+        let word = variable.start - item.start..variable.end - item.start;
+        let (_, sight) = self.sight(&self.program[variable.file].text[item], word)?;
+        let known = sight.scope.iter().find(|local| local.name == self.program.text(variable));
+        known.map(|local| local.ty.clone()).or(sight.expected.filter(|_| sight.is_pattern))
+    }
+
+    /// What the checker sees at a word of an item.
+    fn sight(&self, item: &str, word: Range<usize>) -> Option<(Program, Sight)> {
+        let marked = [&item[..word.start], MARKER, &item[word.end..]].concat();
+        let (file, item) = finish(&marked, word.start + MARKER.len())?;
+        look(&self.unit, file, &item, word.start)
+    }
+}
+
+struct Offers<'a> {
+    snapshot: &'a Snapshot,
+    file: FileId,
+    typed: &'a str,
+    /// The item's tokens before the word.
+    before: &'a [Token<'a>],
+    all: Vec<Offer>,
+}
+
+impl Offers<'_> {
+    fn gather(&mut self, item: &str, word: Range<usize>) {
+        let previous = text_at(self.before, self.before.len(), -1);
+        if previous == "::" {
+            return self.qualified(text_at(self.before, self.before.len(), -2));
+        }
+        let Some(next) = Next::after(&item[..word.start]) else { return self.after_a_mistake() };
+        next.keywords.iter().for_each(|keyword| self.word(keyword, Kind::Keyword, odds::KEYWORD));
+        if next.is_type {
+            self.types();
+        } else if next.is_value || next.is_pattern || previous == "." {
+            let (program, sight) = self.snapshot.sight(item, word).unwrap_or_default();
+            if let Some(fields) = &sight.fields {
+                fields.iter().for_each(|field| self.symbol(*field, odds::FIELD + odds::FITS));
+            }
+            if previous != "." {
+                self.variables(&program, &sight);
+                self.labels(next.is_pattern);
+                let expected = sight.expected.as_ref().filter(|ty| ty.is_known());
+                if next.is_pattern { self.patterns(expected) } else { self.values(expected) }
+            }
+        } else if next.is_path {
+            self.paths(previous);
+        }
+    }
+
+    /// The item has an error before the cursor, so all that can be said is which names exist.
+    fn after_a_mistake(&mut self) {
+        let names = self.before.iter().filter(|word| is_name(word) && !crate::syntax::is_keyword(word.text));
+        let (snapshot, file) = (self.snapshot, self.file);
+        for word in names.filter(|word| snapshot.named(file, word.text).is_empty()) {
+            self.word(word.text, Kind::Variable, odds::VARIABLE);
+        }
+        self.values(None);
+        self.types();
+        self.declared(|_, _| Some(0.0));
+    }
+
+    fn qualified(&mut self, qualifier: &str) {
+        let (snapshot, file) = (self.snapshot, self.file);
+        let imports = &snapshot.program[snapshot.pack_of(file)].imports;
+        let pack = imports.iter().find(|(path, _)| path.rsplit("::").next() == Some(qualifier));
+        self.declared(|symbol, _| {
+            let owner = snapshot.variant_of(symbol).map_or(symbol, |(id, _)| Symbol::Type(id));
+            let header = snapshot.header(owner)?;
+            let is_within = owner != symbol && header.name == qualifier;
+            (is_within || pack.is_some_and(|(_, pack)| header.pack == *pack)).then_some(0.0)
+        });
+    }
+
+    fn types(&mut self) {
+        built_in_types().for_each(|name| self.word(name, Kind::Type, odds::KEYWORD));
+        self.declared(|_, kind| matches!(kind, Kind::Enum | Kind::Type).then_some(0.0));
+    }
+
+    /// Where nothing but the name of an item or a variant can stand.
+    fn paths(&mut self, previous: &str) {
+        let item = self.before.iter().map(|token| token.text).find(|word| *word != "pub");
+        self.declared(|_, kind| {
+            let fits = match (item, previous) {
+                (Some("batch"), _) => matches!(kind, Kind::Rule | Kind::Schedule),
+                (Some("pipeline"), _) => kind == Kind::Schedule,
+                (_, "by" | "for") => kind == Kind::Function,
+                _ => matches!(kind, Kind::Variant | Kind::Function),
+            };
+            fits.then_some(0.0)
+        });
+    }
+
+    fn variables(&mut self, program: &Program, sight: &Sight) {
+        for (age, local) in
+            sight.scope.iter().enumerate().filter(|(_, local)| goes_with(&local.name, self.typed))
+        {
+            let fits = if sight.expected.as_ref() == Some(&local.ty) { odds::FITS } else { 0.0 };
+            let (name, detail) = (local.name.clone(), program.type_name(&local.ty));
+            let odds = odds::VARIABLE + fits + 1.0 / (1.0 + age as f32);
+            self.all.push(Offer { name, kind: Kind::Variable, detail, doc: String::new(), odds });
+        }
+    }
+
+    /// The fields of the variant whose next argument starts here. In a pattern they make good names for variables too.
+    fn labels(&mut self, is_pattern: bool) {
+        let (snapshot, before) = (self.snapshot, self.before);
+        let Some(open) = open_after(before).pop().filter(|open| open.entry == before.len()) else { return };
+        let callee =
+            open.callee(before).and_then(|name| snapshot.by_spelling(self.file, before, name, false));
+        for (at, field) in callee.into_iter().flat_map(|one| snapshot.member_symbols(one)).enumerate() {
+            if at >= open.commas && matches!(field, Symbol::Field(..)) {
+                self.symbol(
+                    field,
+                    if is_pattern && at == open.commas { odds::FIELD + odds::FITS } else { 0.0 },
+                );
+            }
+        }
+    }
+
+    fn patterns(&mut self, expected: Option<&Type>) {
+        let snapshot = self.snapshot;
+        self.declared(|symbol, _| {
+            let is_named =
+                matches!(symbol, Symbol::Function(id) if snapshot.program[id].kind == FunctionKind::Pattern);
+            let fits = expected.is_none() || snapshot.type_of(symbol).as_ref() == expected;
+            (fits && (is_named || snapshot.variant_of(symbol).is_some())).then_some(odds::FITS)
+        });
+        if matches!(expected, None | Some(Type::Option(_))) {
+            ["Some", "None"].into_iter().for_each(|name| self.word(name, Kind::Variant, 2.0 * odds::KEYWORD));
+        }
+        if matches!(expected, None | Some(Type::Bool)) {
+            ["true", "false"].into_iter().for_each(|name| self.word(name, Kind::Keyword, odds::KEYWORD));
+        }
+    }
+
+    fn values(&mut self, expected: Option<&Type>) {
+        let snapshot = self.snapshot;
+        self.declared(|symbol, _| match symbol {
+            Symbol::Function(id) if snapshot.program[id].kind == FunctionKind::Pattern => None,
+            _ => Some(if Some(&snapshot.type_of(symbol)?) == expected { odds::FITS } else { 0.0 }),
+        });
+        let wants_option = if matches!(expected, Some(Type::Option(_))) { 2.0 * odds::FITS } else { 0.0 };
+        ["Some", "None"]
+            .into_iter()
+            .for_each(|name| self.word(name, Kind::Variant, odds::BUILT_IN + wants_option));
+        STARTS_OF_VALUES.into_iter().for_each(|name| self.word(name, Kind::Keyword, odds::KEYWORD));
+        let rows = Builtin::ALL.iter().filter(|one| matches!(one.row().notation, Notation::Function(_)));
+        let names = rows.map(|one| one.name()).chain(GATHERERS.map(|(name, ..)| name));
+        for name in names.filter(|name| goes_with(name, self.typed)) {
+            let Some(signature) = builtin_signatures(name).into_iter().next() else { continue };
+            let result = expected.map(|ty| format!("-> {}", snapshot.program.type_name(ty)));
+            let fits =
+                if result.is_some_and(|end| signature.label.ends_with(&end)) { odds::FITS } else { 0.0 };
+            let (name, detail, odds) = (name.to_owned(), signature.label, odds::BUILT_IN + fits);
+            self.all.push(Offer { name, kind: Kind::Function, detail, doc: signature.doc, odds });
+        }
+        // `fresh` and `children` take the name of a type.
+        let callee = open_after(self.before).pop().and_then(|open| open.callee(self.before));
+        if callee.is_some_and(|name| matches!(self.before[name].text, "fresh" | "children")) {
+            self.declared(|symbol, _| matches!(symbol, Symbol::Type(_)).then_some(2.0 * odds::FITS));
+        }
+    }
+
+    /// Offers the visible items and variants that `odds` gives any.
+    fn declared(&mut self, odds: impl Fn(Symbol, Kind) -> Option<f32>) {
+        let (snapshot, typed) = (self.snapshot, self.typed);
+        let named = snapshot.visible(self.file).iter().filter(|(name, _)| goes_with(name, typed));
+        for &symbol in named.flat_map(|(_, symbols)| symbols) {
+            if let Some(odds) = odds(symbol, snapshot.kind(symbol)) {
+                self.symbol(symbol, odds);
+            }
+        }
+    }
+
+    fn symbol(&mut self, symbol: Symbol, odds: f32) {
+        let snapshot = self.snapshot;
+        let Some(one) = snapshot.declaration(symbol).filter(|one| goes_with(one.name, self.typed)) else {
+            return;
+        };
+        let uses =
+            snapshot.program.names.uses(symbol).map(|span| if span.file == self.file { 4.0 } else { 1.0 });
+        let is_near = one.span.file == self.file || self.before.iter().any(|token| token.text == one.name);
+        let odds = odds + uses.sum::<f32>().ln_1p() / 2.0 + if is_near { odds::NEAR } else { 0.0 };
+        let detail = snapshot.describe(symbol);
+        let detail =
+            detail.split(['{', '\n']).next().unwrap_or_default().trim_start_matches("pub ").trim_end();
+        self.all.push(Offer {
+            name: one.name.into(),
+            kind: one.kind,
+            detail: detail.into(),
+            doc: one.doc.into(),
+            odds,
+        });
+    }
+
+    fn word(&mut self, name: &str, kind: Kind, odds: f32) {
+        if goes_with(name, self.typed) {
+            self.all.push(Offer {
+                name: name.to_owned(),
+                kind,
+                detail: String::new(),
+                doc: String::new(),
+                odds,
+            });
+        }
+    }
+
+    /// Those that start with what was typed come first. Each name comes once.
+    fn sorted(mut self) -> Vec<Offer> {
+        let is_loose = |offer: &Offer| !offer.name.starts_with(self.typed);
+        self.all.sort_by(|one, other| {
+            let by_start = is_loose(one).cmp(&is_loose(other));
+            by_start.then(other.odds.total_cmp(&one.odds)).then_with(|| one.name.cmp(&other.name))
+        });
+        let mut seen = std::collections::HashSet::new();
+        self.all.retain(|offer| seen.insert(offer.name.clone()));
+        self.all
+    }
+}
+
+/// Whether a name has the typed letters in their order, from the start of one of its words on, whatever their case.
+fn goes_with(name: &str, typed: &str) -> bool {
+    let same = |one: char, other: char| one.to_lowercase().eq(other.to_lowercase());
+    let Some(first) = typed.chars().next() else { return true };
+    let starts_word = |at: usize, c: char| at == 0 || c.is_uppercase() || name[..at].ends_with('_');
+    let start = name.char_indices().find(|(at, c)| same(*c, first) && starts_word(*at, *c));
+    start.is_some_and(|(at, _)| {
+        let mut rest = name[at..].chars();
+        typed.chars().all(|wanted| rest.any(|c| same(c, wanted)))
+    })
+}

@@ -29,8 +29,9 @@
 //! | none | The macro and the runtime |
 //! | `interpret` | `Loader`, `Host`, the interpreter and the verifier |
 //! | `commands` | The command line for a pack of your own, and `interpret` |
+//! | `lsp` | The language server among those commands, and `commands` |
 //! | `sql` | The `sql` module, and `interpret` |
-//! | `cli` (default) | The `treewright` command, `commands` and `sql` |
+//! | `cli` (default) | The `treewright` command, `lsp` and `sql` |
 
 // Generated code names this crate by its absolute path, here as anywhere else.
 extern crate self as treewright;

@@ -61,7 +61,7 @@ impl Subject {
         self.declaration(pack).0
     }
 
-    fn declaration(self, pack: &LoadedPack) -> (&Header, &[Example]) {
+    pub(crate) fn declaration(self, pack: &LoadedPack) -> (&Header, &[Example]) {
         let program = pack.program();
         match self {
             Self::Rule(id) => (&program[id].header, &program[id].examples),
@@ -93,7 +93,7 @@ impl Subject {
     }
 
     /// What runs it alone, if it rewrites trees.
-    fn executor(self, pack: &LoadedPack) -> Option<Executor> {
+    pub(crate) fn executor(self, pack: &LoadedPack) -> Option<Executor> {
         match self {
             Self::Rule(id) => Some(alone(pack, id).into()),
             Self::Batch(id) => Some(pack.batch_at(id).into()),
@@ -103,7 +103,7 @@ impl Subject {
     }
 
     /// The trees that its rules rewrite.
-    fn trees(self, pack: &LoadedPack) -> Vec<TypeId> {
+    pub(crate) fn trees(self, pack: &LoadedPack) -> Vec<TypeId> {
         let program = pack.program();
         let rules = match self {
             Self::Rule(id) => vec![id],

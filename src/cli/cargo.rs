@@ -72,6 +72,13 @@ impl Cargo {
         })
     }
 
+    /// The files that the `rules!` calls name in the package around a file.
+    #[cfg(feature = "lsp")]
+    pub(super) fn roots_in_package_of(&self, file: &Path) -> Vec<PathBuf> {
+        let package = manifest_above(file).and_then(|manifest| self.package(&manifest).ok());
+        package.iter().flat_map(calls).map(|call| identity(call.root)).collect()
+    }
+
     fn call(&self, importer: &[PathBuf], path: &str) -> Result<Call, String> {
         let manifest = importer
             .first()

@@ -23,10 +23,12 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result<()> {
-    args.file.print(tool, console, |checked| {
-        stacker::grow(STACK, || rust(&checked.program))
-            .map_err(|error| format!("the generated code cannot be printed: {error}"))
-    })
+    args.file.print(tool, console, |checked| printed(&checked.program))
+}
+
+pub(super) fn printed(program: &Program) -> Result<String, String> {
+    stacker::grow(STACK, || rust(program))
+        .map_err(|error| format!("the generated code cannot be printed: {error}"))
 }
 
 fn rust(program: &Program) -> syn::Result<String> {

@@ -20,6 +20,8 @@ mod fmt;
 mod inputs;
 mod inspector;
 mod json;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod output;
 mod picture;
 mod reports;
@@ -80,6 +82,8 @@ enum Command<Own: Subcommand> {
     Fmt(fmt::Args),
     Doc(doc::Args),
     Expand(expand::Args),
+    #[cfg(feature = "lsp")]
+    Lsp(lsp::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(treewright completions bash)")]
     Completions {
@@ -125,6 +129,8 @@ impl Tool {
             Command::Fmt(args) => fmt::run(&args, self, &mut console),
             Command::Doc(args) => doc::run(&args, self, &mut console),
             Command::Expand(args) => expand::run(&args, self, &mut console),
+            #[cfg(feature = "lsp")]
+            Command::Lsp(args) => lsp::run(&args, self, &mut console),
             Command::Verify(args) => verify::run(&args, self, &mut console),
             Command::Test(args) => test::run(&args, self, &mut console),
             Command::Completions { shell } => completions(with_commands::<Own>(app), shell, &mut console),

@@ -101,7 +101,7 @@ pub(super) fn bind(
 
 /// The pack of a program that is this compiled one, or a copy of it.
 #[cfg(feature = "commands")]
-pub(super) fn counterpart(
+pub(crate) fn counterpart(
     program: &Program,
     compiled: &CompiledPack,
 ) -> Option<treewright_dsl::program::PackId> {

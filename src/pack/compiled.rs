@@ -49,7 +49,7 @@ impl CompiledPack {
         file.map(|(_, text)| (*text).to_owned()).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
-    pub(super) fn unit(&self) -> Result<Arc<Unit>, Diagnostics> {
+    pub(crate) fn unit(&self) -> Result<Arc<Unit>, Diagnostics> {
         let Reflection { key, imports, .. } = self.reflection;
         let parse = || {
             let source = Source::load(self.root(), &mut |wanted| self.text_of(wanted))?;

@@ -55,9 +55,9 @@ pub(crate) enum Import {
 /// Loads rule files at run time. It knows the packs that they may import.
 #[derive(Clone, Default)]
 pub struct Loader {
-    imports: Vec<(String, Import)>,
+    pub(crate) imports: Vec<(String, Import)>,
     /// What a file imports that has no tree and no import of its own.
-    implicit: Option<String>,
+    pub(crate) implicit: Option<String>,
     /// Looks for the packs that it does not know.
     pub(crate) finder: Option<Arc<dyn Finder>>,
     /// Hears of each file that is about to be read, whether it is there or not.
@@ -261,7 +261,7 @@ impl Loader {
     }
 
     /// The compiled packs that it knows, and those that they import.
-    fn compiled(&self) -> Vec<&'static CompiledPack> {
+    pub(crate) fn compiled(&self) -> Vec<&'static CompiledPack> {
         let direct = self.imports.iter().filter_map(|(_, import)| match import {
             Import::Compiled(pack) => Some(*pack),
             Import::Files(_) => None,
@@ -305,7 +305,7 @@ impl Loader {
 
 impl Checked {
     /// A named file without rules stands for its whole pack, and so does naming none.
-    pub(super) fn new(program: Program, named: &[FileId]) -> Self {
+    pub(crate) fn new(program: Program, named: &[FileId]) -> Self {
         let laws = program.inferences.iter().flat_map(|inference| &inference.laws).map(|law| &law.header);
         let rules: Vec<FileId> = program
             .rules
@@ -319,7 +319,7 @@ impl Checked {
         Self { named: if whole { all.clone() } else { given.clone() }, given, unseen: all, program }
     }
 
-    pub(super) fn bind(mut self, loader: &Loader) -> Result<LoadedPack, LoadError> {
+    pub(crate) fn bind(mut self, loader: &Loader) -> Result<LoadedPack, LoadError> {
         let Bound { bindings, compiled, original } =
             bind(&mut self.program, &loader.compiled(), loader.is_lenient)?;
         let origin = Arc::new(Origin {

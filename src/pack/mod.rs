@@ -1,6 +1,6 @@
 //! Packs of rule files: loading them, and tying them to what is compiled.
 
-mod bind;
+pub(crate) mod bind;
 mod compiled;
 pub(crate) mod host;
 mod inspect;

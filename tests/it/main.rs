@@ -15,6 +15,7 @@ mod functions;
 mod generate;
 mod hidden;
 mod language;
+mod lsp;
 mod migration;
 mod optimizer;
 mod packs;

@@ -1,30 +1,32 @@
 //! What may be written at the cursor. The grammar says which sort of thing comes next. Then a marker takes the place
 //! of the word, the item is finished, and the checker says what it expects of the marker.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::calls::{GATHERERS, builtin_signatures, open_after};
+use super::calls::{Bracket, GATHERERS, builtin_signatures, open_after};
 use super::{Kind, Snapshot, code, is_name, text_at};
 use crate::builtins::{Builtin, Notation};
 use crate::check::{Sight, built_in_types, look};
-use crate::program::{FileId, FunctionKind, Program, Span, Symbol, Type};
-use crate::syntax::{Next, finish, item_around};
+use crate::program::{FileId, FunctionKind, Local, Program, Span, Symbol, Type};
+use crate::syntax::{Next, finish, is_keyword, item_around};
 use crate::text::{Token, TokenKind, tokens};
 
 const MARKER: &str = "__cursor";
 
 const STARTS_OF_VALUES: [&str; 6] = ["if", "match", "transform", "collect", "true", "false"];
 
-/// How likely an offer is, as a logarithm. These were tuned by typing the standard pack.
+/// How likely an offer is, as a logarithm. Half the logarithm of how often the pack has it is added.
 mod odds {
-    pub(super) const VARIABLE: f32 = 5.0;
+    pub(super) const VARIABLE: f32 = 6.0;
     pub(super) const KEYWORD: f32 = 4.0;
     pub(super) const FIELD: f32 = 3.0;
-    pub(super) const BUILT_IN: f32 = 2.0;
     /// It has the type that is expected.
-    pub(super) const FITS: f32 = 3.0;
+    pub(super) const FITS: f32 = 2.0;
     /// It is declared in this file, or stands in this item already.
-    pub(super) const NEAR: f32 = 1.5;
+    pub(super) const NEAR: f32 = 0.75;
+    /// Its first parameter has the type of a variable.
+    pub(super) const APPLIES: f32 = 0.75;
 }
 
 /// The offers for one place.
@@ -103,26 +105,42 @@ struct Offers<'a> {
     all: Vec<Offer>,
 }
 
-impl Offers<'_> {
+impl<'a> Offers<'a> {
     fn gather(&mut self, item: &str, word: Range<usize>) {
         let previous = text_at(self.before, self.before.len(), -1);
         if previous == "::" {
             return self.qualified(text_at(self.before, self.before.len(), -2));
         }
-        let Some(next) = Next::after(&item[..word.start]) else { return self.after_a_mistake() };
-        next.keywords.iter().for_each(|keyword| self.word(keyword, Kind::Keyword, odds::KEYWORD));
+        // These two are keywords only once a value follows.
+        let known =
+            if matches!(previous, "transform" | "collect") { "const C: T =" } else { &item[..word.start] };
+        let Some(next) = Next::after(known) else { return self.after_a_mistake() };
+        let keywords =
+            next.keywords.iter().filter(|word| !(next.is_value && STARTS_OF_VALUES.contains(&word.as_str())));
+        keywords.for_each(|keyword| self.word(keyword, Kind::Keyword, odds::KEYWORD));
         if next.is_type {
             self.types();
         } else if next.is_value || next.is_pattern || previous == "." {
             let (program, sight) = self.snapshot.sight(item, word).unwrap_or_default();
-            if let Some(fields) = &sight.fields {
-                fields.iter().for_each(|field| self.symbol(*field, odds::FIELD + odds::FITS));
+            match &sight.fields {
+                Some(fields) => fields.iter().for_each(|field| self.symbol(*field, odds::FIELD + odds::FITS)),
+                None if previous == "." => {
+                    self.fields_of_any_record(text_at(self.before, self.before.len(), -2))
+                }
+                None => self
+                    .updated_variable()
+                    .into_iter()
+                    .for_each(|variable| self.fields_of_any_record(variable)),
             }
             if previous != "." {
                 self.variables(&program, &sight);
                 self.labels(next.is_pattern);
-                let expected = sight.expected.as_ref().filter(|ty| ty.is_known());
-                if next.is_pattern { self.patterns(expected) } else { self.values(expected) }
+                let expected = sight.expected.as_ref().filter(|ty| ty.is_known()).map(|ty| match ty {
+                    // The bracket was closed at once, but it starts the tuple.
+                    Type::Tuple(parts) if self.opens_group() => &parts[0],
+                    other => other,
+                });
+                if next.is_pattern { self.patterns(expected) } else { self.values(expected, &sight.scope) }
             }
         } else if next.is_path {
             self.paths(previous);
@@ -131,14 +149,83 @@ impl Offers<'_> {
 
     /// The item has an error before the cursor, so all that can be said is which names exist.
     fn after_a_mistake(&mut self) {
-        let names = self.before.iter().filter(|word| is_name(word) && !crate::syntax::is_keyword(word.text));
+        let names = self.before.iter().filter(|word| is_name(word) && !is_keyword(word.text));
         let (snapshot, file) = (self.snapshot, self.file);
         for word in names.filter(|word| snapshot.named(file, word.text).is_empty()) {
             self.word(word.text, Kind::Variable, odds::VARIABLE);
         }
-        self.values(None);
+        self.values(None, &[]);
         self.types();
         self.declared(|_, _| Some(0.0));
+    }
+
+    /// The word before the `with` whose next field starts here.
+    fn updated_variable(&self) -> Option<&'a str> {
+        let open = open_after(self.before).pop().filter(|open| open.entry == self.before.len())?;
+        (text_at(self.before, open.at, -1) == "with").then(|| text_at(self.before, open.at, -2))
+    }
+
+    fn opens_group(&self) -> bool {
+        let last = open_after(self.before).pop().filter(|open| open.at + 1 == self.before.len());
+        last.is_some_and(|open| self.before[open.at].text == "(" && open.callee(self.before).is_none())
+    }
+
+    /// A comprehension reads its variable before it binds it. That is often named after its type.
+    fn fields_of_any_record(&mut self, variable: &str) {
+        let snapshot = self.snapshot;
+        for (name, symbols) in snapshot.visible(self.file) {
+            let odds = if name.to_lowercase().ends_with(variable) { odds::FIELD + odds::FITS } else { 0.0 };
+            let members = symbols.iter().filter(|one| matches!(one, Symbol::Type(_)));
+            let members = members.flat_map(|record| snapshot.member_symbols(*record));
+            members.filter(|one| matches!(one, Symbol::Field(..))).for_each(|field| self.symbol(field, odds));
+        }
+    }
+
+    /// The names that the pack's `for`s give their variables, where one is yet to come.
+    fn variables_to_come(&mut self) {
+        let before = self.before;
+        let awaits_for = |open: &Bracket| {
+            let gathers = |name: usize| GATHERERS.iter().any(|(own, ..)| *own == before[name].text);
+            let is_body = matches!(text_at(before, open.at, -2), "rule" | "lint" | "infer" | "subsumes");
+            let may_gather = open.callee(before).map_or(before[open.at].text != "(" && !is_body, gathers);
+            may_gather
+                && open.commas == 0
+                && before[open.at..].iter().all(|token| !matches!(token.text, "for" | "let" | "=>"))
+        };
+        if !open_after(before).iter().any(awaits_for) {
+            return;
+        }
+        let (program, mut counts) = (&self.snapshot.program, HashMap::<&str, f32>::new());
+        for local in self.snapshot.locals().filter(|local| goes_with(&local.name, self.typed)) {
+            let line = program[local.span.file].text[..local.span.start]
+                .rsplit(['\n', '='])
+                .next()
+                .unwrap_or_default();
+            if line.rsplit_once("for ").is_some_and(|(_, pattern)| !pattern.contains(" in ")) {
+                *counts.entry(&local.name).or_default() +=
+                    if local.span.file == self.file { 4.0 } else { 1.0 };
+            }
+        }
+        for (name, count) in counts {
+            let is_near =
+                before.iter().any(|token| token.text.strip_suffix('s').unwrap_or(token.text) == name);
+            self.word(
+                name,
+                Kind::Variable,
+                1.0 + count.ln_1p() / 2.0 + if is_near { odds::FIELD } else { 0.0 },
+            );
+        }
+    }
+
+    /// The functions that the pack calls already, and has yet to declare.
+    fn functions_to_come(&mut self) {
+        let errors =
+            self.snapshot.errors.iter().filter(|error| error.message.starts_with("unknown function"));
+        for name in errors.filter_map(|error| error.file.text.get(error.range.clone())) {
+            if name != self.typed {
+                self.common_word(name, Kind::Function, odds::FITS);
+            }
+        }
     }
 
     fn qualified(&mut self, qualifier: &str) {
@@ -161,14 +248,17 @@ impl Offers<'_> {
     /// Where nothing but the name of an item or a variant can stand.
     fn paths(&mut self, previous: &str) {
         let item = self.before.iter().map(|token| token.text).find(|word| *word != "pub");
-        self.declared(|_, kind| {
+        let names = &self.snapshot.program.names;
+        self.declared(|symbol, kind| {
             let fits = match (item, previous) {
                 (Some("batch"), _) => matches!(kind, Kind::Rule | Kind::Schedule),
                 (Some("pipeline"), _) => kind == Kind::Schedule,
                 (_, "by" | "for") => kind == Kind::Function,
                 _ => matches!(kind, Kind::Variant | Kind::Function),
             };
-            fits.then_some(0.0)
+            // Few rules are listed twice.
+            let is_left_out = kind != Kind::Variant && names.uses(symbol).next().is_none();
+            fits.then_some(if is_left_out { 2.0 * odds::FITS } else { 0.0 })
         });
     }
 
@@ -215,17 +305,29 @@ impl Offers<'_> {
         }
     }
 
-    fn values(&mut self, expected: Option<&Type>) {
+    fn values(&mut self, expected: Option<&Type>, scope: &[Local]) {
         let snapshot = self.snapshot;
         self.declared(|symbol, _| match symbol {
             Symbol::Function(id) if snapshot.program[id].kind == FunctionKind::Pattern => None,
-            _ => Some(if Some(&snapshot.type_of(symbol)?) == expected { odds::FITS } else { 0.0 }),
+            _ => {
+                let first = if let Symbol::Function(id) = symbol {
+                    snapshot.program[id].params().first()
+                } else {
+                    None
+                };
+                let applies = first.is_some_and(|first| scope.iter().any(|local| local.ty == first.ty));
+                let fits = Some(&snapshot.type_of(symbol)?) == expected;
+                Some(if fits { odds::FITS } else { 0.0 } + if applies { odds::APPLIES } else { 0.0 })
+            }
         });
+        self.variables_to_come();
+        self.functions_to_come();
         let wants_option = if matches!(expected, Some(Type::Option(_))) { 2.0 * odds::FITS } else { 0.0 };
-        ["Some", "None"]
-            .into_iter()
-            .for_each(|name| self.word(name, Kind::Variant, odds::BUILT_IN + wants_option));
-        STARTS_OF_VALUES.into_iter().for_each(|name| self.word(name, Kind::Keyword, odds::KEYWORD));
+        ["Some", "None"].into_iter().for_each(|name| self.common_word(name, Kind::Variant, wants_option));
+        let is_test = matches!(text_at(self.before, self.before.len(), -1), "if" | "!" | "&&" | "||");
+        for name in STARTS_OF_VALUES {
+            self.common_word(name, Kind::Keyword, if is_test { -odds::FITS } else { 0.0 });
+        }
         let rows = Builtin::ALL.iter().filter(|one| matches!(one.row().notation, Notation::Function(_)));
         let names = rows.map(|one| one.name()).chain(GATHERERS.map(|(name, ..)| name));
         for name in names.filter(|name| goes_with(name, self.typed)) {
@@ -233,7 +335,7 @@ impl Offers<'_> {
             let result = expected.map(|ty| format!("-> {}", snapshot.program.type_name(ty)));
             let fits =
                 if result.is_some_and(|end| signature.label.ends_with(&end)) { odds::FITS } else { 0.0 };
-            let (name, detail, odds) = (name.to_owned(), signature.label, odds::BUILT_IN + fits);
+            let (name, detail, odds) = (name.to_owned(), signature.label, self.popularity(name) + fits);
             self.all.push(Offer { name, kind: Kind::Function, detail, doc: signature.doc, odds });
         }
         // `fresh` and `children` take the name of a type.
@@ -275,6 +377,30 @@ impl Offers<'_> {
         });
     }
 
+    /// A word that nothing declares, and so nothing has counted.
+    fn common_word(&mut self, name: &str, kind: Kind, odds: f32) {
+        if goes_with(name, self.typed) {
+            self.word(name, kind, odds + self.popularity(name));
+        }
+    }
+
+    fn popularity(&self, word: &str) -> f32 {
+        // Searching every file for every word would take too long.
+        if self.typed.is_empty() {
+            return 0.0;
+        }
+        let program = &self.snapshot.program;
+        let counts = self.snapshot.files().map(|file| {
+            let text = &program[file].text;
+            let is_whole = |(at, _): &(usize, &str)| {
+                text[..*at].ends_with([' ', '(', '!'])
+                    && text[at + word.len()..].starts_with(if is_keyword(word) { ' ' } else { '(' })
+            };
+            text.match_indices(word).filter(is_whole).count() * if file == self.file { 4 } else { 1 }
+        });
+        (counts.sum::<usize>() as f32).ln_1p() / 2.0
+    }
+
     fn word(&mut self, name: &str, kind: Kind, odds: f32) {
         if goes_with(name, self.typed) {
             self.all.push(Offer {
@@ -294,7 +420,7 @@ impl Offers<'_> {
             let by_start = is_loose(one).cmp(&is_loose(other));
             by_start.then(other.odds.total_cmp(&one.odds)).then_with(|| one.name.cmp(&other.name))
         });
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         self.all.retain(|offer| seen.insert(offer.name.clone()));
         self.all
     }

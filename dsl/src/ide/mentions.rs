@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::{Kind, Snapshot, is_called, is_name, text_at};
-use crate::program::{FileId, Mention, Role, Span, Symbol};
+use crate::program::{Conclusion, FileId, Mention, Role, Span, Symbol};
 use crate::syntax::ast::{Item, ItemKind};
 use crate::syntax::is_keyword;
 use crate::text::Token;
@@ -20,6 +20,10 @@ impl Snapshot {
                     self.declaration(one.symbol).is_some_and(|own| own.name == self.program.text(one.span))
                 }
                 Symbol::Pack(_) => one.role == Role::Use,
+                // It has no name but its keyword.
+                Symbol::Law(id, at) => {
+                    !matches!(self.program[id].laws[at].conclusion, Conclusion::Spelling(_))
+                }
                 _ => true,
             });
             for item in self.items(file) {

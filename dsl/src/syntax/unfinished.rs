@@ -26,8 +26,8 @@ const PATTERNS: [Rule; 7] = [
     Rule::arm,
     Rule::premises,
     Rule::field_pattern,
-    Rule::binding,
-    Rule::named_pattern,
+    Rule::list_pattern,
+    Rule::tuple_pattern,
 ];
 
 /// What to write if it is asked for. The earlier of two leads to the end sooner.
@@ -99,22 +99,22 @@ impl Next {
 
 /// The item that holds the text up to `kept`. What follows that is used as far as it parses.
 pub(crate) fn finish(text: &str, kept: usize) -> Option<(Arc<File>, Item)> {
-    let mut text = text.to_owned();
+    finish_from(text, kept).or_else(|| finish_from(text.get(..kept).filter(|start| *start != text)?, kept))
+}
+
+fn finish_from(text: &str, kept: usize) -> Option<(Arc<File>, Item)> {
+    let (mut file, mut reached) = (File::new("", text), kept);
     for _ in 0..MAX_ROUNDS {
-        let file = File::new("", &text);
-        match attempt(&file) {
-            Some(Attempt::Whole(items)) => {
+        match attempt(&file)? {
+            Attempt::Whole(items) => {
                 return Some((file, items.into_iter().rfind(|item| item.range.start < kept)?));
             }
-            Some(Attempt::Stuck(at, rules)) if at >= kept => {
-                let ending = ENDINGS.iter().find(|(rule, _)| rules.contains(rule)).map(|(_, ending)| *ending);
-                text.truncate(at);
-                text.extend([" ", ending.unwrap_or("_")]);
+            Attempt::Stuck(at, rules) => {
+                let ending =
+                    ENDINGS.iter().find(|(rule, _)| rules.contains(rule)).map_or("_", |(_, ending)| *ending);
+                file = File::new("", &format!("{} {ending}", file.text.get(..at).filter(|_| at >= reached)?));
+                reached = file.text.len();
             }
-            _ if text.len() > kept && file.text.len() == text.len() && !text.ends_with(" _") => {
-                text.truncate(kept)
-            }
-            _ => return None,
         }
     }
     None

@@ -177,6 +177,10 @@ fn offers_follow_the_expected_type() {
         "fn f(es: [Expr]) -> [Expr] = [n$ for node in es]",
         "fn f(e: Expr) -> Option<Int> = if let Num(n) = e { S$",
         "rule r { Neg(x) if isS$ => x }",
+        "rule r { Add(whole @ N$",
+        "fn f(m: Mode, e: Expr) -> Int = match (m, e) { (N$",
+        "record Pen { width: Int }\nrecord Cup { weight: Int }\nfn f(pens: [Pen]) -> [Int] = [pen.w$",
+        "fn f(e: Expr) -> Expr = transform e$",
     ]), @r"
     rule r { Neg(N$
         Neg Num

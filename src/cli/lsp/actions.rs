@@ -10,7 +10,7 @@ use treewright_dsl::program::{FileId, RuleKind, Symbol};
 
 use super::answers::Answer;
 use super::commands::{EXPAND, TRACE, VERIFY};
-use super::examples::{Outcome, Verdict};
+use super::examples::{Outcome, Verdict, full_name};
 use super::runs::Runs;
 use super::workspace::{Checked, Workspace};
 
@@ -126,10 +126,14 @@ impl Subject<'_> {
         with_laws.collect()
     }
 
+    fn name(&self, item: &Declaration<'_>) -> String {
+        full_name(&self.checked.snapshot.program, item.name, item.span)
+    }
+
     /// Only a result for the very text that is there now can be accepted.
     fn outcome(&self, item: &Declaration<'_>, must_be_current: bool) -> Option<&Outcome> {
         let run = self.runs.latest.get(&self.checked.root)?;
-        let key = (self.checked.paths[self.file.0].clone(), item.name.to_owned());
+        let key = (self.checked.paths[self.file.0].clone(), self.name(item));
         run.outcomes.get(&key).filter(|_| !must_be_current || run.is_current(&key))
     }
 
@@ -146,9 +150,13 @@ impl Subject<'_> {
 
     /// Each with its title as an action. `example` is the one to trace.
     fn commands(&self, item: &Declaration<'_>, example: usize) -> Vec<(String, lsp::Command)> {
-        let name = item.name;
+        let name = self.name(item);
+        let makes_claim = match item.symbol {
+            Symbol::Rule(id) => self.checked.snapshot.program[id].kind != RuleKind::Lint,
+            other => matches!(other, Symbol::Law(..)),
+        };
         let all = [
-            (item.kind == Kind::Rule, VERIFY, "Verify", format!("Verify `{name}`")),
+            (makes_claim, VERIFY, "Verify", format!("Verify `{name}`")),
             (
                 !self.examples(item).is_empty(),
                 TRACE,

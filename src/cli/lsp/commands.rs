@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::slice;
 
+use treewright_dsl::program::Header;
 use treewright_dsl::{Diagnostic, Unit, check};
 
 use super::answers::Answer;
-use super::examples::load;
+use super::examples::{full_name, load};
 use crate::authoring::examples::{Subject, prepared};
 use crate::authoring::settings::{read_settings, split_settings};
 use crate::cli::{Page, expand};
@@ -68,23 +69,30 @@ pub(super) fn run(
 }
 
 fn subject(pack: &LoadedPack, name: &str) -> Answer<Subject> {
-    let found = Subject::named(pack).into_iter().find(|subject| subject.header(pack).name == name);
+    let is_it = |header: &Header| full_name(pack.program(), &header.name, header.span) == name;
+    let found = Subject::named(pack).into_iter().find(|subject| is_it(subject.header(pack)));
     found.ok_or_else(|| format!("the pack has no `{name}`"))
 }
 
 fn verify(pack: &LoadedPack, name: &str) -> Answer<Product> {
-    let place = subject(pack, name)?.header(pack).name_span;
+    let header = subject(pack, name)?.header(pack);
     let verifier = Verifier::by_host(pack).ok_or(
         "this program does not know what these trees mean: give an evaluation function to the pack's `Host`, and let the \
          crate's own binary be the server",
     )?;
-    let finding = verifier.retain_rules(|rule| rule == name).run().pop();
+    // The verifier goes by plain names, in the order of the files.
+    let namesakes =
+        Subject::named(pack).into_iter().filter(|one| matches!(one, Subject::Rule(_) | Subject::Law(_)));
+    let earlier =
+        namesakes.map(|one| one.header(pack)).filter(|one| one.name == header.name && one.span < header.span);
+    let finding = verifier.retain_rules(|rule| rule == header.name).run().into_iter().nth(earlier.count());
     let finding = finding.ok_or_else(|| format!("`{name}` makes no claim that could be verified"))?;
     let notes: String = finding.caveats.iter().map(|caveat| format!("; {caveat}")).collect();
     Ok(match &finding.verdict {
         Verdict::Refuted(example) => {
             let summary = format!("`{name}` is refuted: {}", example.reason);
-            let refutation = pack.program().error(place, format!("{summary}\n\n{}", example.evidence()));
+            let refutation =
+                pack.program().error(header.name_span, format!("{summary}\n\n{}", example.evidence()));
             Product::Verdict { summary, refutation: Some(refutation) }
         }
         verdict => Product::Verdict {

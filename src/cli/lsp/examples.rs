@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use treewright_dsl::program::{Program, Span};
+use treewright_dsl::program::{Inference, Program, Span};
 use treewright_dsl::{Diagnostic, File, Unit, check};
 
 use super::positions::real;
@@ -28,7 +28,8 @@ const ALL_STEPS: u64 = 1 << 40;
 pub(super) struct Outcome {
     /// The text that the places refer to.
     pub(super) file: Arc<File>,
-    pub(super) name: Range<usize>,
+    /// As [`full_name`] gives it.
+    pub(super) name: String,
     pub(super) examples: Vec<Example>,
 }
 
@@ -64,6 +65,16 @@ pub(super) struct Job {
     pub(super) stale: Arc<AtomicBool>,
 }
 
+/// The name of the item at a place. That of a law comes after its inference's, since it is unique only there.
+pub(super) fn full_name(program: &Program, name: &str, place: Span) -> String {
+    let has_it = |inference: &&Inference| inference.laws.iter().any(|law| law.header.span == place);
+    program
+        .inferences
+        .iter()
+        .find(has_it)
+        .map_or(name.to_owned(), |around| format!("{}::{name}", around.header.name))
+}
+
 /// A pack that can run.
 pub(super) fn load(unit: &Unit, loader: &Loader) -> Result<LoadedPack, LoadError> {
     Checked::new(check(unit)?, &[]).bind(loader)
@@ -71,7 +82,9 @@ pub(super) fn load(unit: &Unit, loader: &Loader) -> Result<LoadedPack, LoadError
 
 impl Job {
     pub(super) fn run(&self, tell: &dyn Fn(Progress)) {
-        let Ok(program) = check(&self.unit) else { return tell(Progress::Done(Vec::new())) };
+        // A text that is being typed seldom parses, and then the server's own check has the processor to itself.
+        let checked = self.unit.source.errors.is_empty().then(|| check(&self.unit));
+        let Some(Ok(program)) = checked else { return tell(Progress::Done(Vec::new())) };
         let pack = match Checked::new(program, &[]).bind(&self.loader) {
             Ok(pack) => pack,
             Err(LoadError { mistakes, .. }) => {
@@ -105,7 +118,11 @@ impl Job {
             }
             if !examples.is_empty() {
                 let file = pack.program()[header.span.file].clone();
-                tell(Progress::Item(Outcome { file, name: header.name_span.range(), examples }));
+                tell(Progress::Item(Outcome {
+                    file,
+                    name: full_name(pack.program(), &header.name, header.span),
+                    examples,
+                }));
             }
         }
         tell(Progress::Done(places.left_out()));
@@ -167,10 +184,8 @@ fn judge(pack: &LoadedPack, trial: &Trial<'_>, lacks_host: impl Fn() -> bool) ->
 
 /// A part of why-not's report without the lines that quote the rule, which the editor shows anyway.
 fn without_source(part: &str) -> String {
-    let is_quote = |line: &&str| {
-        line.trim_start_matches([' ', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9'])
-            .starts_with(['|', '-', '.'])
-    };
+    let is_margin = |c: char| c == ' ' || c.is_ascii_digit();
+    let is_quote = |line: &&str| line.trim_start_matches(is_margin).starts_with(['|', '-', '.']);
     part.lines().filter(|line| !is_quote(line)).collect::<Vec<_>>().join("\n")
 }
 

@@ -40,7 +40,8 @@ impl Packs {
         if changed.ends_with("Cargo.toml") || self.imports.values().any(Result::is_err) {
             *self = Self::new(self.loader.clone());
         }
-        self.roots.clear();
+        // A root that has lost a file is noticed when it is checked.
+        self.roots.retain(|file, root| file != root);
     }
 
     pub(super) fn forget_root(&mut self, file: &Path) {

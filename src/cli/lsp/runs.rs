@@ -79,8 +79,7 @@ impl Runs {
         let Some(run) = self.latest.values_mut().find(|run| Arc::ptr_eq(&run.stale, from)) else { return };
         match progress {
             Progress::Item(outcome) => {
-                let key =
-                    (real(Path::new(&outcome.file.path)), outcome.file.text[outcome.name.clone()].to_owned());
+                let key = (real(Path::new(&outcome.file.path)), outcome.name.clone());
                 run.renewed.insert(key.clone());
                 run.outcomes.insert(key, outcome);
             }

@@ -195,9 +195,19 @@ fn offers_follow_the_expected_type() {
     fn f(es: [Expr]) -> [Expr] = [n$ for node in es]
         node negated nodes Neg
     fn f(e: Expr) -> Option<Int> = if let Num(n) = e { S$
-        Some checked_sub size skip
+        Some checked_sub is_small size
     rule r { Neg(x) if isS$ => x }
         is_small
+    rule r { Add(whole @ N$
+        Neg Num
+    fn f(m: Mode, e: Expr) -> Int = match (m, e) { (N$
+        Never
+    record Pen { width: Int }
+    record Cup { weight: Int }
+    fn f(pens: [Pen]) -> [Int] = [pen.w$
+        width weight
+    fn f(e: Expr) -> Expr = transform e$
+        e entails
     ");
 }
 
@@ -248,7 +258,7 @@ fn offers_follow_the_grammar() {
     const M: Expr = library::z$
         zero add_zero
     rule r { Neg(inner)) if i$
-        inner if indexed is_small
+        inner indexed is_small if
     // is_$
     ");
 }

@@ -79,7 +79,8 @@ fn ask_all(pack: &Snapshot, file: FileId, offset: usize) {
     std::hint::black_box((pack.colours(file), pack.hints(file), pack.outline(file)));
 }
 
-/// `KEYS=all` checks the pack after every key, which takes an hour. Otherwise that is done after each name's first letter.
+/// `KEYS=all` checks the pack after every key, which takes hours. Otherwise that is done after the first letter
+/// of each name that is used. `MISSES=1` lists those that were not offered.
 pub fn typing(pack: &Snapshot, every: usize) {
     let has_all_keys = std::env::var_os("KEYS").is_some();
     // Of all uses of names, and of those whose name has been declared by then.

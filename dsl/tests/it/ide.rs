@@ -181,6 +181,7 @@ fn offers_follow_the_expected_type() {
         "fn f(m: Mode, e: Expr) -> Int = match (m, e) { (N$",
         "record Pen { width: Int }\nrecord Cup { weight: Int }\nfn f(pens: [Pen]) -> [Int] = [pen.w$",
         "fn f(e: Expr) -> Expr = transform e$",
+        "fn f(e: Expr) -> Int = weight(e) + sum(1 for wing in [e])\nfn g() -> [Int] = [w$",
     ]), @r"
     rule r { Neg(N$
         Neg Num
@@ -208,6 +209,9 @@ fn offers_follow_the_expected_type() {
         width weight
     fn f(e: Expr) -> Expr = transform e$
         e entails
+    fn f(e: Expr) -> Int = weight(e) + sum(1 for wing in [e])
+    fn g() -> [Int] = [w$
+        weight wing wrapping_add wrapping_mul
     ");
 }
 

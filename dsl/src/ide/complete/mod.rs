@@ -1,10 +1,12 @@
 //! What may be written at the cursor. The grammar says which sort of thing comes next. Then a marker takes the place
 //! of the word, the item is finished, and the checker says what it expects of the marker.
 
-use std::collections::{HashMap, HashSet};
+mod undeclared;
+
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::calls::{Bracket, GATHERERS, builtin_signatures, open_after};
+use super::calls::{GATHERERS, builtin_signatures, open_after};
 use super::{Kind, Snapshot, code, is_name, text_at};
 use crate::builtins::{Builtin, Notation};
 use crate::check::{Sight, built_in_types, look};
@@ -168,64 +170,6 @@ impl<'a> Offers<'a> {
     fn opens_group(&self) -> bool {
         let last = open_after(self.before).pop().filter(|open| open.at + 1 == self.before.len());
         last.is_some_and(|open| self.before[open.at].text == "(" && open.callee(self.before).is_none())
-    }
-
-    /// A comprehension reads its variable before it binds it. That is often named after its type.
-    fn fields_of_any_record(&mut self, variable: &str) {
-        let snapshot = self.snapshot;
-        for (name, symbols) in snapshot.visible(self.file) {
-            let odds = if name.to_lowercase().ends_with(variable) { odds::FIELD + odds::FITS } else { 0.0 };
-            let members = symbols.iter().filter(|one| matches!(one, Symbol::Type(_)));
-            let members = members.flat_map(|record| snapshot.member_symbols(*record));
-            members.filter(|one| matches!(one, Symbol::Field(..))).for_each(|field| self.symbol(field, odds));
-        }
-    }
-
-    /// The names that the pack's `for`s give their variables, where one is yet to come.
-    fn variables_to_come(&mut self) {
-        let before = self.before;
-        let awaits_for = |open: &Bracket| {
-            let gathers = |name: usize| GATHERERS.iter().any(|(own, ..)| *own == before[name].text);
-            let is_body = matches!(text_at(before, open.at, -2), "rule" | "lint" | "infer" | "subsumes");
-            let may_gather = open.callee(before).map_or(before[open.at].text != "(" && !is_body, gathers);
-            may_gather
-                && open.commas == 0
-                && before[open.at..].iter().all(|token| !matches!(token.text, "for" | "let" | "=>"))
-        };
-        if !open_after(before).iter().any(awaits_for) {
-            return;
-        }
-        let (program, mut counts) = (&self.snapshot.program, HashMap::<&str, f32>::new());
-        for local in self.snapshot.locals().filter(|local| goes_with(&local.name, self.typed)) {
-            let line = program[local.span.file].text[..local.span.start]
-                .rsplit(['\n', '='])
-                .next()
-                .unwrap_or_default();
-            if line.rsplit_once("for ").is_some_and(|(_, pattern)| !pattern.contains(" in ")) {
-                *counts.entry(&local.name).or_default() +=
-                    if local.span.file == self.file { 4.0 } else { 1.0 };
-            }
-        }
-        for (name, count) in counts {
-            let is_near =
-                before.iter().any(|token| token.text.strip_suffix('s').unwrap_or(token.text) == name);
-            self.word(
-                name,
-                Kind::Variable,
-                1.0 + count.ln_1p() / 2.0 + if is_near { odds::FIELD } else { 0.0 },
-            );
-        }
-    }
-
-    /// The functions that the pack calls already, and has yet to declare.
-    fn functions_to_come(&mut self) {
-        let errors =
-            self.snapshot.errors.iter().filter(|error| error.message.starts_with("unknown function"));
-        for name in errors.filter_map(|error| error.file.text.get(error.range.clone())) {
-            if name != self.typed {
-                self.common_word(name, Kind::Function, odds::FITS);
-            }
-        }
     }
 
     fn qualified(&mut self, qualifier: &str) {

@@ -16,6 +16,7 @@ mod generate;
 mod hidden;
 mod house_rules;
 mod language;
+mod lsp;
 mod migration;
 mod optimizer;
 mod packs;

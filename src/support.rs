@@ -15,13 +15,18 @@ pub use crate::runtime::executor::{Batch, Executor};
 pub use crate::runtime::facts::{Derived, Facts, Premises, Theory, candidates};
 pub use crate::runtime::fault::{Fault, descend, fail, unlowered};
 pub use crate::runtime::foreign::{
-    Addresses, Built, ExternTree, Lifter, LowerError, Lowered, Mirror, Mirrors, Origin, Pointer, Traverse,
-    adopt, edited,
-    fields::{Borrowing, FromFloat, Holder, InBox, InOther, IsBorrowed, IsOwned, Text, narrow, present},
-    lower_beside, lower_each, same_number, unbuildable,
+    Addresses, Built, ExternTree, Lifter, LowerError, Lowered, Lowerer, Mirror, Mirrors, Origin, Pointer,
+    Traverse, adopt, edited,
+    fields::{
+        Borrowing, FromFloat, Holder, InBox, InOther, IsBorrowed, IsOtherText, IsOwned, IsString, Text,
+        narrow, present,
+    },
+    lower_beside, lower_each,
+    moving::{Field, Heft, NotOwning, Owning},
+    same_number, unbuildable,
 };
 pub use crate::runtime::memo::{memoized, with_table};
-pub use crate::runtime::node::{Hashing, Header, Kind, Node, kind_of};
+pub use crate::runtime::node::{Hashing, Header, Kind, Node, Spares, kind_of};
 pub use crate::runtime::notation::{ByDisplay, Notate, Shown, TermWriter, WithoutDisplay};
 pub use crate::runtime::numbers::{
     Float, arithmetic, shift_left, shift_right, unsigned_div, unsigned_less, unsigned_rem, unsigned_shr,

@@ -74,9 +74,11 @@ fn sub<'a>(start: u32, left: Kind<'a, u32>, right: Kind<'a, u32>) -> Expr<'a> {
 
 fn simplified<'a>(expr: &Expr<'a>) -> Result<Expr<'a>, String> {
     let lifted = Lifted::<rules::Expr, _>::new(expr);
-    lifted
-        .lower(&Executor::from(rules::simplify()).run(lifted.tree()).tree)
-        .map_err(|error| error.to_string())
+    let executor = Executor::from(rules::simplify());
+    let result = lifted.lower(&executor.run(lifted.tree()).tree).map_err(|error| error.to_string());
+    let moved = Lifted::<rules::Expr, _>::rewrite(expr.clone(), &executor);
+    assert_eq!(moved.map(|(expr, _)| expr).map_err(|error| error.to_string()), result);
+    result
 }
 
 #[test]

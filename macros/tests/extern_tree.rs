@@ -87,6 +87,14 @@ impl Traverse for rules::Term {
         })
     }
 
+    fn children_mut(node: &mut Ast) -> Option<Vec<&mut Ast>> {
+        Some(match node {
+            Pair(inputs) | Ast::Plugin { inputs, .. } => inputs.iter_mut().collect(),
+            Ast::Binary(Operation { left, right, .. }) => vec![Arc::make_mut(left), Arc::make_mut(right)],
+            _ => Vec::new(),
+        })
+    }
+
     fn identity(node: &Ast) -> Option<impl Eq + Hash> {
         (!matches!(node, Ast::Binary(_))).then_some(node)
     }
@@ -108,9 +116,71 @@ fn key(term: Ast) -> SortKey {
     SortKey { term, descending: true }
 }
 
+/// By reference, which must give the same as by value.
 fn rewrite(ast: &Ast) -> Result<Ast, String> {
-    let lifted = Lifted::<rules::Term>::new(ast);
-    lifted.lower(&Executor::from(rules::all()).run(lifted.tree()).tree).map_err(|error| error.to_string())
+    let (lifted, executor) = (Lifted::<rules::Term>::new(ast), Executor::from(rules::all()));
+    let result = lifted.lower(&executor.run(lifted.tree()).tree).map_err(|error| error.to_string());
+    if lifted.tree().depth() < 100 {
+        let moved = Lifted::<rules::Term>::rewrite(ast.clone(), &executor);
+        assert_eq!(moved.map(|(ast, _)| ast).map_err(|error| error.to_string()), result);
+    }
+    result
+}
+
+#[test]
+fn what_is_unchanged_is_moved() {
+    let address =
+        |ast: &Ast| if let Ast::Name { text, .. } = ast { text.as_ptr() } else { panic!("{ast:?}") };
+    let (kept, beside) = (name("kept", false, 1), name("beside", true, 2));
+    let addresses = [address(&kept), address(&beside)];
+    let input = Pair(vec![Zero, Negate(Pair(vec![twice_negated(kept), beside]).into())]);
+    let (result, run) = Lifted::<rules::Term>::rewrite(input, &rules::all().into()).unwrap();
+    let Pair(outer) = &result else { panic!("{result:?}") };
+    let [Zero, Negate(inner)] = &outer[..] else { panic!("{result:?}") };
+    let Pair(inner) = &**inner else { panic!("{result:?}") };
+    assert_eq!(Vec::from_iter(inner.iter().map(address)), addresses);
+    assert_eq!(Vec::from_iter(run.firings()), [("double_negation", 1)]);
+}
+
+#[test]
+fn moving_gives_what_copying_gives() {
+    fn ast(seed: &mut u32, depth: u32) -> Ast {
+        *seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        let choice = (*seed >> 16) % if depth == 0 { 4 } else { 14 };
+        let mut part = || ast(seed, depth - 1);
+        match choice {
+            0 => Zero,
+            1 => Number(1),
+            2 => name("m", false, depth),
+            3 => name("last", false, depth),
+            4..=6 => Negate(part().into()),
+            7 => binary(part(), Operator::Minus, part()),
+            8 => binary(part(), Operator::Times, part()),
+            9 => Ast::Guarded(Guarded { guard: Some(part()), body: part() }.into()),
+            10 => Ast::Sort(vec![key(part()), key(Number(2))]),
+            11 => Ast::Measure(part().into(), Unit('x')),
+            12 => Ast::Plugin { name: "old".into(), inputs: vec![part()] },
+            _ => Pair(vec![part(), part()]),
+        }
+    }
+    let mut seed = 1;
+    let inputs = (0..2000).map(|_| ast(&mut seed, 6));
+    assert!(inputs.filter(|input| rewrite(input).is_ok_and(|result| result != *input)).count() > 1000);
+}
+
+#[test]
+fn a_shared_value_that_changes_stays_shared() {
+    let double = |inner: Ast, _| {
+        let shared = Arc::new(inner);
+        Ast::Binary(Operation { op: Operator::Add, left: shared.clone(), right: shared, line: 0 })
+    };
+    let input = (0..50).fold(name("m", false, 0), double);
+    let (result, _) = Lifted::<rules::Term>::rewrite(input, &rules::all().into()).unwrap();
+    let lifted = Lifted::<rules::Term>::new(&result);
+    assert_eq!(
+        lifted.tree(),
+        Lifted::<rules::Term>::new(&(0..50).fold(name("metres", false, 0), double)).tree()
+    );
 }
 
 #[test]

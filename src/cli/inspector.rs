@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::picture::html::Page;
-use super::picture::{Film, dot};
+use super::picture::{Film, MAX_DRAWN_NODES, dot};
 use super::switches::unknown_rule;
 use super::{Json, Report, Tool, trace};
 use crate::authoring::conditions::provenance;
@@ -80,7 +80,8 @@ impl Inspector<'_> {
 
     /// The executor, set to record what was asked for. A page needs the steps in any case.
     pub fn prepare(&self, executor: Executor, for_page: bool) -> Executor {
-        executor.with_trace(self.asked.trace || for_page).with_stats(self.asked.stats)
+        let executor = executor.with_trace(false).with_stats(self.asked.stats);
+        if self.asked.trace || for_page { executor.with_trace_within(MAX_DRAWN_NODES) } else { executor }
     }
 
     /// Writes the trace and the statistics of a run, if they were asked for.

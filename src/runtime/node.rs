@@ -1,9 +1,11 @@
 //! The shared, immutable cell behind every tree.
 
+use std::cell::RefCell;
 use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::LocalKey;
 
 use rustc_hash::FxHasher;
 use triomphe::{Arc, UniqueArc};
@@ -22,8 +24,11 @@ const SHALLOW: u32 = if cfg!(debug_assertions) { 8 } else { 40 };
 const COMPARISON: u64 = 16;
 const LARGE: u32 = 256;
 
+/// How many [`Spares`] a thread keeps for each tree.
+const SPARES: usize = 1 << 16;
+
 /// The variants of a tree, with their fields.
-pub trait Kind: Tagged + Eq + Debug + 'static {
+pub trait Kind: Tagged + Eq + Debug + Sized + 'static {
     /// A slot for each property of the tree.
     type Cache: Default;
 
@@ -46,6 +51,24 @@ pub trait Kind: Tagged + Eq + Debug + 'static {
     fn origin(_cache: &Self::Cache) -> Option<&Origin> {
         None
     }
+
+    /// Those of an `extern tree`.
+    #[inline]
+    fn spares() -> Option<&'static LocalKey<Spares<Self>>> {
+        None
+    }
+}
+
+/// The cells of nodes that were dropped. A mirror is built and dropped whole in each run, which took most of the
+/// time with the system's allocator.
+pub struct Spares<K: Kind>(RefCell<Vec<Blank<K>>>);
+
+type Blank<K> = UniqueArc<MaybeUninit<Cell<K>>>;
+
+impl<K: Kind> Spares<K> {
+    /// None yet.
+    #[allow(clippy::declare_interior_mutable_const, reason = "each thread starts from a copy")]
+    pub const NONE: Self = Self(RefCell::new(Vec::new()));
 }
 
 /// The bit that stands for a variant in a set of kinds. Variants may share one: the sets only rule out.
@@ -166,14 +189,43 @@ impl<K: Kind> Drop for Cell<K> {
 }
 
 /// A counted pointer to a variant, its summary and its cached properties.
-pub struct Node<K: Kind>(Arc<Cell<K>>);
+pub struct Node<K: Kind>(ManuallyDrop<Arc<Cell<K>>>);
+
+impl<K: Kind> Drop for Node<K> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the node is being dropped, and nothing reads the field later.
+        let cell = unsafe { ManuallyDrop::take(&mut self.0) };
+        if let Some(spares) = K::spares()
+            && cell.is_unique()
+        {
+            recycle(cell, spares);
+        }
+    }
+}
+
+#[inline(never)]
+fn recycle<K: Kind>(cell: Arc<Cell<K>>, spares: &'static LocalKey<Spares<K>>) {
+    // SAFETY: `MaybeUninit` has the layout of what it holds.
+    let cell: Arc<MaybeUninit<Cell<K>>> = unsafe { Arc::from_raw(Arc::into_raw(cell).cast()) };
+    let Ok(mut blank) = Arc::try_unique(cell) else { return };
+    // SAFETY: it held a cell, and had no other owner.
+    unsafe { blank.assume_init_drop() };
+    let _ = spares.try_with(|Spares(spares)| {
+        let mut spares = spares.borrow_mut();
+        if spares.len() < SPARES {
+            spares.push(blank);
+        }
+    });
+}
 
 impl<K: Kind> Node<K> {
     /// A node with no properties filled in.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(header: Header, kind: K) -> Self {
         // Allocated first, so that the cell is built in place and not copied from the stack.
-        let mut cell: UniqueArc<MaybeUninit<Cell<K>>> = UniqueArc::new_uninit();
+        let spare = K::spares().and_then(|spares| spares.try_with(|own| own.0.borrow_mut().pop()).ok()?);
+        let mut cell: Blank<K> = spare.unwrap_or_else(UniqueArc::new_uninit);
         cell.write(Cell {
             finished: AtomicU64::new(0),
             summary: header.summary,
@@ -182,7 +234,7 @@ impl<K: Kind> Node<K> {
             cache: ManuallyDrop::default(),
         });
         // SAFETY: the cell has just been written.
-        Self(unsafe { UniqueArc::assume_init(cell) }.shareable())
+        Self(ManuallyDrop::new(unsafe { UniqueArc::assume_init(cell) }.shareable()))
     }
 
     /// The variant.

@@ -220,7 +220,7 @@ fn mutate(text: &str, random: &mut fastrand::Rng) -> String {
 fn a_mutated_file_is_refused_or_well_typed() {
     let rounds = std::env::var("TREEWRIGHT_MUTANTS").map_or(64, |rounds| rounds.parse().unwrap());
     let read = |name: &str| fs::read_to_string(path(&format!("language/{name}.rules"))).unwrap();
-    let (trees, mut random, mut accepted) = (read("trees"), fastrand::Rng::with_seed(4), 0);
+    let (trees, mut random, mut accepted) = (read("trees"), fastrand::Rng::with_seed(4), [0, 0]);
     for topic in ["patterns", "expressions", "collections", "walks", "facts", "schedules"] {
         let rules = read(topic).replace("use \"trees.rules\"", "");
         for round in 0..rounds {
@@ -231,7 +231,7 @@ fn a_mutated_file_is_refused_or_well_typed() {
             let loader = if round % 2 == 0 { Loader::new() } else { compiled() };
             match loader.load_text("mutant.rules", &text) {
                 Ok(pack) => {
-                    accepted += 1;
+                    accepted[round % 2] += 1;
                     let failures = pack.failing_examples().join("\n");
                     assert!(!failures.contains("wrong type"), "{failures}\n{text}");
                 }
@@ -239,5 +239,5 @@ fn a_mutated_file_is_refused_or_well_typed() {
             }
         }
     }
-    assert!(accepted >= rounds / 2, "only {accepted} mutants were well typed");
+    assert!(accepted.iter().all(|count| *count >= rounds / 8), "only {accepted:?} mutants were well typed");
 }

@@ -211,7 +211,7 @@ fn offers_follow_the_expected_type() {
         e entails
     fn f(e: Expr) -> Int = weight(e) + sum(1 for wing in [e])
     fn g() -> [Int] = [w$
-        weight wing wrapping_add wrapping_mul
+        weight wrapping_add wrapping_mul wrapping_sub
     ");
 }
 

@@ -38,14 +38,18 @@ fn the_names_of_a_missing_file_are_not_missed() {
     insta::assert_snapshot!(places(&pack(&files)), @"pack.rules:1: cannot read `gone.rules`: entity not found");
 }
 
-/// The errors of a pack whose root uses all its files, after one of those has got a new text.
+/// The errors of a pack after one of its files has got a new text.
 fn errors_after_edit(clean: &mut Source, edited: usize, text: &str) -> Vec<Diagnostic> {
     let paths = [edited, 0].map(|at| clean.files[at].0.path.clone());
     let texts = [text, &clean.files[0].0.text];
     // The other files are parsed once, and lent to each edited pack.
     let mut read = |wanted: &Path| match paths.iter().position(|path| Path::new(path) == wanted) {
         Some(at) => Ok(texts[at].to_owned()),
-        None => Ok(String::new()),
+        None => {
+            let file = clean.files.iter().find(|(file, _)| Path::new(&file.path) == wanted);
+            let lines = file.into_iter().flat_map(|(file, _)| file.text.split_inclusive('\n'));
+            Ok(lines.filter(|line| line.starts_with("use \"")).collect())
+        }
     };
     let mut unit = unit(Source::load(Path::new(&paths[1]), &mut read).unwrap());
     let mut lend = |source: &mut Source| {

@@ -13,10 +13,16 @@ use crate::names::{ident, pack_path};
 use crate::others::carried_type;
 
 /// What an extern tree adds to its cache, and to its `Kind`.
-pub(crate) fn origin_slot() -> (TokenStream, TokenStream) {
+pub(crate) fn origin_slot(kind: &Ident) -> (TokenStream, TokenStream) {
     let accessor = quote! {
         #[inline]
         fn origin(cache: &Self::Cache) -> Option<&rt::Origin> { Some(&cache.__origin) }
+
+        #[inline]
+        fn spares() -> Option<&'static ::std::thread::LocalKey<rt::Spares<Self>>> {
+            ::std::thread_local!(static SPARES: rt::Spares<#kind> = const { rt::Spares::NONE });
+            Some(&SPARES)
+        }
     };
     (quote!(__origin: rt::Origin), accessor)
 }
@@ -176,27 +182,28 @@ impl Generator<'_> {
             patches.push(quote!(#pattern => #patch,));
         }
         let lifting = quote!(<'a>(foreign: &'a __Foreign<'s>, lifter: &mut rt::Lifter<'a, &'s str>));
-        let lowering = quote!(lifter: &rt::Lifter<'_, &'s str>);
+        let lowering = quote!(lowerer: &rt::Lowerer<'_, &'s str>);
         let result = quote!(rt::Lowered<__Foreign<'s>>);
         let patch =
             quote!(fn patch(&self, old: &Self, original: &__Foreign<'s>, edited: bool, #lowering) -> #result);
         let impls = if definition.shape == Shape::Tree {
             let other = self.variant_path(id, foreign.bindings.len());
-            let shell = quote!(lifter.shell::<Self>(*our_token, our_children.len())?);
+            let shell = quote!(lowerer.shell::<Self>(*our_token, our_children.len())?);
             let built = self.lower_other(id, foreign, &shell);
             let own = quote!(match old.kind() { #other { token, .. } if token == our_token => original.clone(), _ => #shell });
             let patched = self.lower_other(id, foreign, &own);
             let (lifted, traversal) = (self.lift_other(id, foreign), self.traversal());
+            let (moving, opens_other) = (self.moving(id, foreign), self.opens_other(id));
             quote! {
                 impl rt::ExternTree for #name { type Foreign = __Foreign<'static>; }
 
                 impl<'s> rt::Mirrors<&'s str> for #name {
                     type Of = __Foreign<'s>;
-                    fn lift_declared #lifting -> Option<Self> { #(#lifts;)* None }
-                    fn lift_other #lifting -> Self { #lifted }
+                    fn lift_declared #lifting -> Option<Self> where 's: 'a { #(#lifts;)* None }
+                    fn lift_other #lifting -> Self where 's: 'a { #lifted }
                     fn build(&self, #lowering) -> #result { match self.kind() { #(#builds)* #built } }
                     #patch { match self.kind() { #(#patches)* #patched } }
-                    #traversal
+                    #traversal #moving #opens_other
                 }
             }
         } else {
@@ -204,7 +211,7 @@ impl Generator<'_> {
             quote! {
                 impl<'s> rt::Mirror<&'s str> for #name {
                     type Foreign = __Foreign<'s>;
-                    fn lift #lifting -> Option<Self> { #(#lifts;)* None }
+                    fn lift #lifting -> Option<Self> where 's: 'a { #(#lifts;)* None }
                     fn lower(&self, #lowering) -> #result { match self { #(#builds)* } }
                     #patch
                 }
@@ -230,7 +237,12 @@ impl Generator<'_> {
         let is_direct = self.program[id].shape == Shape::Tree
             && binding.children.is_none()
             && !binding.form.descendants().into_iter().any(|form| matches!(form.kind, FormKind::Boxed(_)));
-        let lifts = fields.iter().map(|field| {
+        // Once a child has been lifted, nothing may turn the variant down, as the lifter counts on the parent to hold it.
+        let is_tree = |field: &Field| self.program.shape(&field.ty) == Some(Shape::Tree);
+        let (walked, plain): (Vec<&Field>, Vec<&Field>) =
+            fields.iter().partition(|field| self.is_walked(&field.ty));
+        let is_direct = is_direct && walked.iter().all(|field| is_tree(field) || self.is_nodes(&field.ty));
+        let lifts = plain.iter().chain(&walked).map(|field| {
             let (our, their) = (ours(&field.name), theirs(&field.name));
             if is_children(binding, &field.name) {
                 return quote!(let #our = lifter.nodes::<Self>(<Self as rt::Mirrors<&'s str>>::children_of(foreign)););
@@ -238,7 +250,7 @@ impl Generator<'_> {
             if !has_place(binding, &field.name) {
                 return quote!(let #our = None;);
             }
-            let lifted = if is_direct && self.program.shape(&field.ty) == Some(Shape::Tree) {
+            let lifted = if is_direct && is_tree(field) {
                 let tree = self.ty(&field.ty);
                 quote!(({
                     use self::rt::{InBox as _, InOther as _};
@@ -260,6 +272,11 @@ impl Generator<'_> {
         quote!('variant: { #parts #(#lifts)* #found })
     }
 
+    /// Whether this is a list or an option of nodes.
+    fn is_nodes(self, ty: &Type) -> bool {
+        matches!(ty, Type::List(inner) | Type::Option(inner) if self.program.shape(inner) == Some(Shape::Tree))
+    }
+
     /// The mirror of a borrowed Rust value, as an `Option`.
     pub(crate) fn lifted(self, ty: &Type, value: &TokenStream) -> TokenStream {
         let (rust, item) = (self.ty(ty), quote!(item));
@@ -273,7 +290,11 @@ impl Generator<'_> {
             (Type::Str, _) => {
                 let note = quote!(use self::rt::{IsBorrowed as _, IsOwned as _}; (&rt::Borrowing(#value)).note(lifter););
                 let note = self.borrows.then_some(note);
-                quote!(({ #note Some(lifter.text(#value)) }))
+                quote!(({
+                    use self::rt::{IsOtherText as _, IsString as _};
+                    #note
+                    Some((&rt::Borrowing(#value)).lift(lifter))
+                }))
             }
             (Type::List(inner), _) => {
                 let inner = self.lifted(inner, &item);
@@ -296,12 +317,12 @@ impl Generator<'_> {
     pub(crate) fn lowered(self, ty: &Type, value: &TokenStream) -> TokenStream {
         let (item, from) = (quote!(item), quote!(::core::convert::From::from));
         match (ty, self.program.shape(ty)) {
-            (_, Some(Shape::Tree)) => quote!(#from(lifter.lower(#value)?)),
+            (_, Some(Shape::Tree)) => quote!(#from(lowerer.lower(#value)?)),
             (_, Some(Shape::Extern)) => quote!(#from(::core::clone::Clone::clone(#value))),
-            (_, Some(_)) => quote!(#from(rt::Mirror::lower(#value, lifter)?)),
+            (_, Some(_)) => quote!(#from(rt::Mirror::lower(#value, lowerer)?)),
             (Type::Int, _) => quote!(rt::narrow(*#value)?),
             (Type::Float, _) => quote!(rt::FromFloat::from_float(*#value)?),
-            (Type::Str, _) if self.borrows => quote!(rt::Text::lower(#value, lifter)?),
+            (Type::Str, _) if self.borrows => quote!(rt::Text::lower(#value, lowerer)?),
             (Type::Str, _) => quote!(#from(&**#value)),
             (Type::List(inner), _) => {
                 let inner = self.lowered(inner, &item);
@@ -381,7 +402,7 @@ pub(crate) fn is_children(binding: &Binding, field: &str) -> bool {
 
 pub(crate) fn with_children(binding: &Binding, value: &TokenStream) -> TokenStream {
     match binding.children.as_ref().map(|(field, _)| ours(field)) {
-        Some(children) => quote!(lifter.with_children(#value, #children)),
+        Some(children) => quote!(lowerer.with_children::<Self>(#value, lowerer.each(#children)?)),
         None => quote!(rt::done(#value)),
     }
 }

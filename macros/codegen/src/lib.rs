@@ -12,6 +12,7 @@ mod exprs;
 mod foreign;
 mod functions;
 mod gather;
+mod moving;
 mod names;
 mod notation;
 mod order;

@@ -27,6 +27,29 @@ impl<'p> Generator<'p> {
         }
     }
 
+    /// The method of `Mirrors` that tells whether each `Traverse` has a `children_mut`.
+    pub(crate) fn opens_other(self, id: TypeId) -> TokenStream {
+        let held = self.held(id).map(|(_, traverse)| traverse);
+        quote! {
+            fn opens_other(any: &mut Self::Of) -> bool {
+                <Self as rt::Traverse<__Foreign<'s>>>::children_mut(any).is_some() #(&& #held::children_mut(any).is_some())*
+            }
+        }
+    }
+
+    /// The arm of a `match` that takes the children out of an undeclared value.
+    pub(crate) fn hollow_other(self, id: TypeId, foreign: &Foreign) -> TokenStream {
+        let held = self.held(id).map(|(field, traverse)| {
+            let our = ours(&field.name);
+            quote!(lowerer.take_children(#our, #traverse::children_mut(foreign))?;)
+        });
+        let pattern = self.mirror_pattern(id, foreign.bindings.len());
+        quote!(#pattern => {
+            lowerer.take_children(our_children, <Self as rt::Traverse<__Foreign<'s>>>::children_mut(foreign))?;
+            #(#held)*
+        })
+    }
+
     /// The fields of `Other` that list the nodes of another tree, each with the `Traverse` that leads to those.
     fn held(self, id: TypeId) -> impl Iterator<Item = (&'p Field, TokenStream)> {
         let fields = self.program[id].variants.last().map_or(&[][..], |other| &other.compared()[2..]);
@@ -66,7 +89,7 @@ impl<'p> Generator<'p> {
             let our = ours(&field.name);
             quote! {
                 rt::same_number(#traverse::children(&shell).len(), #our.len())?;
-                shell = #traverse::with_children(shell, rt::lower_each(#our, |item| lifter.lower(item))?)?;
+                shell = #traverse::with_children(shell, lowerer.each(#our)?)?;
             }
         });
         let carried = self.program[id].carried().iter().filter(|_| foreign.is_wrapper).map(|field| {
@@ -76,9 +99,11 @@ impl<'p> Generator<'p> {
         });
         let pattern = self.mirror_pattern(id, foreign.bindings.len());
         quote!(#pattern => {
+            // First, or a copy of the original would be held at each level of a chain.
+            let children = lowerer.each(our_children)?;
             let mut shell = #shell;
             #(#held)* #(#carried)*
-            lifter.with_children(shell, our_children)
+            lowerer.with_children::<Self>(shell, children)
         })
     }
 }

@@ -23,8 +23,8 @@ impl Generator<'_> {
         let all = definition.variants[number].fields.iter().filter(|field| has_place(binding, &field.name));
         let all: Vec<&Field> = all.collect();
         let (old, anew) = match definition.shape {
-            Shape::Tree => (quote!(old.kind()), quote!(return rt::Mirrors::build(self, lifter))),
-            _ => (quote!(old), quote!(return rt::Mirror::lower(self, lifter))),
+            Shape::Tree => (quote!(old.kind()), quote!(return rt::Mirrors::build(self, lowerer))),
+            _ => (quote!(old), quote!(return rt::Mirror::lower(self, lowerer))),
         };
         let names = all.iter().map(|field| ident(&field.name));
         let olds = all.iter().map(|field| before(&field.name));
@@ -131,17 +131,17 @@ impl Generator<'_> {
         }
     }
 
-    /// Whether a field has its old value, with the very same nodes.
+    /// Whether a field has its old value, with the very same nodes, and the original has them still.
     fn is_same(self, field: &Field) -> TokenStream {
         let (old, new) = (before(&field.name), ours(&field.name));
         if !self.is_walked(&field.ty) {
             return quote!((#old == #new));
         }
         if self.program.shape(&field.ty) == Some(Shape::Tree) {
-            return quote!(rt::Tree::ptr_eq(#old, #new));
+            return quote!((lowerer.sees_children() && rt::Tree::ptr_eq(#old, #new)));
         }
         let [first, second] = [&old, &new].map(|value| self.addresses(&field.ty, &quote!(#value)));
-        quote!((#first == #second && #old == #new))
+        quote!((lowerer.sees_children() && #first == #second && #old == #new))
     }
 
     /// The addresses of the nodes in a value.
@@ -200,7 +200,7 @@ impl Generator<'_> {
             }
             _ => {
                 let original = quote!(::core::borrow::Borrow::borrow(#original));
-                quote!(::core::convert::From::from(rt::Mirror::patch(#new, #old, #original, edited, lifter)?))
+                quote!(::core::convert::From::from(rt::Mirror::patch(#new, #old, #original, edited, lowerer)?))
             }
         }
     }

@@ -29,7 +29,7 @@ impl<'p> Generator<'p> {
         let properties = self.properties(id);
         let (mut slots, fill) = self.cache(&properties);
         let caches_nodes = properties.iter().any(|property| property.kind == FunctionKind::Property);
-        let (origin_slot, origin) = definition.foreign.is_some().then(origin_slot).unzip();
+        let (origin_slot, origin) = definition.foreign.is_some().then(|| origin_slot(&kind)).unzip();
         slots.extend(origin_slot);
         // A tag of its own is quicker to read than one that hides in a field.
         let tagged = (!definition.variants.is_empty()).then(|| quote!(#[repr(u32)]));

@@ -13,7 +13,7 @@ use crate::interpret::print::Printer;
 use crate::{Labels, LoadedPack, Run, Step};
 
 /// How many nodes, summed over the trees of its steps, a trace may draw. It grows as steps times size.
-const MAX_DRAWN_NODES: usize = 500_000;
+pub(crate) const MAX_DRAWN_NODES: usize = 500_000;
 
 /// A node of an outline, which lists a tree's nodes, parents first.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -47,7 +47,8 @@ struct Options {
     budget: Option<Budget>,
     /// The allowance of work that the user has asked for, which holds for loaded rules too.
     work: Option<u64>,
-    trace: bool,
+    /// How many nodes the trees of a trace's steps may add up to, if there is to be one.
+    trace: Option<usize>,
     stats: bool,
     counts_each_use: bool,
 }
@@ -202,7 +203,15 @@ impl Executor {
     /// Whether a run records its [`Run::steps`].
     #[must_use]
     pub fn with_trace(mut self, trace: bool) -> Self {
-        self.options.trace = trace;
+        self.options.trace = trace.then_some(usize::MAX);
+        self
+    }
+
+    /// Records the steps only until the sizes of their trees add up to more than this. Each step has its own copy of
+    /// the nodes above it, so this bounds the memory.
+    #[must_use]
+    pub fn with_trace_within(mut self, nodes: usize) -> Self {
+        self.options.trace = Some(nodes);
         self
     }
 
@@ -238,7 +247,7 @@ impl Executor {
         is_watched: impl Fn(&Rule) -> bool,
         check: impl Fn(&T, &T) -> Result<(), String>,
     ) -> Run<T> {
-        let traced = Options { trace: true, ..self.options };
+        let traced = Options { trace: Some(usize::MAX), ..self.options };
         let mut run = with_params(&self.params, || state::run(self.schedule(), traced, tree, tree));
         let watched = run.steps.iter().enumerate().filter(|(_, step)| is_watched(&step.rule));
         let mut verdicts = watched.map(|(at, step)| (at, check(&step.before, &step.after)));
@@ -250,7 +259,7 @@ impl Executor {
                 *firings = run.steps[..at].iter().filter(|step| step.rule.info.name == *name).count() as u64;
             }
         }
-        if !self.options.trace {
+        if self.options.trace.is_none() {
             run.steps.clear();
         }
         run

@@ -67,7 +67,7 @@ pub(super) fn run<R: Tree, T: Tree>(
         retired: Vec::new(),
         firings: Vec::new(),
         attempts: if options.stats { vec![(0, Duration::ZERO); schedule.counters.len()] } else { Vec::new() },
-        trace: options.trace.then(|| Trace { starts: vec![0; schedule.batches.len()], ..Trace::default() }),
+        trace: options.trace.map(|_| Trace { starts: vec![0; schedule.batches.len()], ..Trace::default() }),
     };
     let (cuts, mut meter) = (facts::cuts(), meter(budget));
     let tree = grow(|| memo::with_table(|| meter.during(|| state.stages(&schedule.stages, root.clone()))));
@@ -75,7 +75,11 @@ pub(super) fn run<R: Tree, T: Tree>(
         tree,
         stop: state.stop,
         inference_cut_short: facts::cuts() != cuts,
-        steps: state.trace.map(|trace| trace::replay(root, trace.notes)).unwrap_or_default(),
+        steps: state
+            .trace
+            .zip(options.trace)
+            .map(|(trace, nodes)| trace::replay(root, trace.notes, nodes))
+            .unwrap_or_default(),
         reports: state
             .reports
             .into_iter()

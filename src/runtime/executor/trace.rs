@@ -45,9 +45,13 @@ pub(super) struct Note {
     pub(super) replacement: Box<dyn Any>,
 }
 
-pub(super) fn replay<T: Tree>(root: &T, notes: Vec<Note>) -> Vec<Step<T>> {
+pub(super) fn replay<T: Tree>(root: &T, notes: Vec<Note>, mut nodes: usize) -> Vec<Step<T>> {
     let (mut steps, copied): (Vec<Step<T>>, _) = (Vec::new(), Cell::new(0));
     for Note { firing, path, replacement } in notes {
+        if let (Some(last), Some(_)) = (steps.last(), &firing) {
+            let Some(left) = nodes.checked_sub(last.after.size()) else { break };
+            nodes = left;
+        }
         let before = steps.last().map_or(root, |last| &last.after).clone();
         let mut replace =
             Replace { wanted: 0, seen: 0, rest: &path, replacement: &*replacement, copied: &copied };

@@ -2,13 +2,15 @@
 
 use std::any::type_name;
 use std::error::Error;
-use std::hash::Hash;
+use std::fmt::{Display, Write};
+use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{Addresses, Lifter, LowerError, Lowered};
+use super::{Addresses, Lifter, LowerError, Lowered, Lowerer};
+use crate::runtime::collections::Str;
 use crate::runtime::numbers::Float;
 
 /// As [`lower_each`], but each element comes with the one whose place it has taken, and that one's original.
@@ -170,23 +172,24 @@ pub fn present<'v, V>(value: &'v Option<V>, field: &str) -> Lowered<&'v V> {
 /// A Rust type for a `Str`, within a type that has a lifetime. `How` only keeps the ways apart.
 pub trait Text<'s, How>: Sized {
     /// The value for this text.
-    fn lower(text: &str, lifter: &Lifter<'_, &'s str>) -> Lowered<Self>;
+    fn lower(text: &str, lowerer: &Lowerer<'_, &'s str>) -> Lowered<Self>;
 }
 
 impl<'s, T: From<String>> Text<'s, String> for T {
-    fn lower(text: &str, _: &Lifter<'_, &'s str>) -> Lowered<Self> {
+    fn lower(text: &str, _: &Lowerer<'_, &'s str>) -> Lowered<Self> {
         Ok(text.to_owned().into())
     }
 }
 
 impl<'s> Text<'s, ()> for &'s str {
-    fn lower(text: &str, lifter: &Lifter<'_, &'s str>) -> Lowered<Self> {
+    fn lower(text: &str, lowerer: &Lowerer<'_, &'s str>) -> Lowered<Self> {
         let reason = || format!("the input has no {text:?} to borrow; a `Cow<str>` could hold it");
-        lifter.texts.get(text).copied().ok_or_else(|| LowerError::from_source(reason()))
+        lowerer.lifter.texts.get(text).copied().ok_or_else(|| LowerError::from_source(reason()))
     }
 }
 
-/// A Rust value that is lifted as a `Str`. For `(&Borrowing(value)).note(lifter)`, rustc prefers [`IsBorrowed`].
+/// A Rust value that is lifted as a `Str`. For `(&Borrowing(value)).note(lifter)`, rustc prefers [`IsBorrowed`],
+/// and for `lift` it prefers [`IsString`].
 pub struct Borrowing<'v, V>(pub &'v V);
 
 /// See [`Borrowing`].
@@ -208,3 +211,48 @@ pub trait IsOwned {
 }
 
 impl<V> IsOwned for &Borrowing<'_, V> {}
+
+/// See [`Borrowing`].
+pub trait IsString {
+    /// The text.
+    fn lift<S>(&self, lifter: &mut Lifter<'_, S>) -> Str;
+}
+
+impl IsString for Borrowing<'_, String> {
+    #[inline]
+    fn lift<S>(&self, lifter: &mut Lifter<'_, S>) -> Str {
+        lifter.names.get(self.0)
+    }
+}
+
+/// See [`Borrowing`].
+pub trait IsOtherText {
+    /// What the value displays.
+    fn lift<S>(&self, lifter: &mut Lifter<'_, S>) -> Str;
+}
+
+impl<V: Display> IsOtherText for &Borrowing<'_, V> {
+    fn lift<S>(&self, lifter: &mut Lifter<'_, S>) -> Str {
+        lifter.buffer.clear();
+        let _ = write!(lifter.buffer, "{}", self.0);
+        lifter.names.get(&lifter.buffer)
+    }
+}
+
+/// The texts that were lifted last, by a hash. Names come again and again.
+#[derive(Default)]
+pub(super) struct Names(Vec<Str>);
+
+impl Names {
+    const SLOTS: usize = 64;
+
+    #[inline]
+    fn get(&mut self, text: &str) -> Str {
+        self.0.resize_with(Self::SLOTS, Str::default);
+        let slot = &mut self.0[FxBuildHasher.hash_one(text.as_bytes()) as usize % Self::SLOTS];
+        if **slot != *text {
+            *slot = text.into();
+        }
+        slot.clone()
+    }
+}

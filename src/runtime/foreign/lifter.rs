@@ -1,16 +1,20 @@
 //! The nodes of one lift, each with its original.
 
 use std::any::{Any, TypeId};
-use std::fmt::{Display, Write};
 use std::hash::BuildHasher;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{EDITED, LowerError, Lowered, Mirrors, lower_each, origin, same_number};
-use crate::runtime::collections::{List, Str};
+use super::fields::Names;
+use super::lowerer::Pile;
+use super::moving::AnyPile;
+use super::{EDITED, Mirrors, origin};
+use crate::runtime::collections::List;
 use crate::runtime::grow;
+use crate::runtime::tree::Tree;
 
 /// The nodes of one lift, of all trees. `S` is a `&str` with the lifetime that their Rust types have.
 pub struct Lifter<'a, S> {
@@ -18,13 +22,13 @@ pub struct Lifter<'a, S> {
     /// Each Rust value, with the list that has its mirror, and the place in that. The list's type tells that of the
     /// value. `dyn Any` would need `'static`.
     originals: Vec<(*const (), u32, u32)>,
-    /// A `Vec` for each tree.
-    mirrors: Vec<(TypeId, Box<dyn Any>)>,
+    lists: Vec<Mirrored<'a, S>>,
     /// By address and list, so that a value is lifted once, however many parents or variants ask for it.
     positions: FxHashMap<(usize, u32), usize>,
     /// All originals before this one are in there. Of the others, only those that may be shared.
     indexed: usize,
-    buffer: String,
+    pub(super) buffer: String,
+    pub(super) names: Names,
     /// The positions of undeclared nodes that are unlike all before them, by a hash.
     tokens: FxHashMap<u64, Vec<usize>>,
     /// What an `Other` may become that has no original, each with the type of its mirror.
@@ -35,16 +39,32 @@ pub struct Lifter<'a, S> {
     borrows: PhantomData<(&'a (), *mut S)>,
 }
 
-impl<'a, S> Lifter<'a, S> {
+/// The mirrors of one tree.
+struct Mirrored<'a, S> {
+    tree: TypeId,
+    /// Its [`Handles`].
+    mirrors: Box<dyn Any>,
+    new_pile: fn() -> Box<dyn AnyPile<S> + 'a>,
+}
+
+struct Handles<T> {
+    /// These are not counted as owners, or each node would look shared to the executor.
+    all: Vec<ManuallyDrop<T>>,
+    /// Each of those is here, or below one that is.
+    owners: Vec<T>,
+}
+
+impl<'a, S: 'a> Lifter<'a, S> {
     pub(super) fn new() -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(0);
         Self {
             number: NEXT.fetch_add(1, Ordering::Relaxed) | 1 << 31,
             originals: Vec::new(),
-            mirrors: Vec::new(),
+            lists: Vec::new(),
             positions: FxHashMap::default(),
             indexed: 0,
             buffer: String::new(),
+            names: Names::default(),
             tokens: FxHashMap::default(),
             stand_ins: Vec::new(),
             texts: FxHashSet::default(),
@@ -57,33 +77,85 @@ impl<'a, S> Lifter<'a, S> {
         Self { stand_ins: stand_ins.collect(), ..Self::new() }
     }
 
-    fn original<T: Mirrors<S>>(&self, position: usize) -> Option<(&T::Of, &T)> {
-        let (foreign, list, place) = self.originals.get(position)?;
-        let mirrors: &Vec<T> = self.mirrors[*list as usize].1.downcast_ref()?;
-        // SAFETY: `held` was given a `&'a T::Of` with each mirror of type `T`.
-        Some((unsafe { &*foreign.cast() }, &mirrors[*place as usize]))
+    pub(super) fn stand_ins<T: Mirrors<S, Of: 'a>>(&self) -> impl Iterator<Item = &'a T::Of> {
+        let own = self.stand_ins.iter().filter(|(_, tree)| *tree == TypeId::of::<T>());
+        // SAFETY: `with_stand_ins` was given a `&'a T::Of` with each of these.
+        own.map(|(value, _)| unsafe { &*value.cast::<T::Of>() })
+    }
+
+    /// How many values it has lifted.
+    pub(super) fn len(&self) -> usize {
+        self.originals.len()
+    }
+
+    /// The position of a node's original, if that is of this lift, and whether `with` made the node.
+    #[inline]
+    pub(super) fn origin_of(&self, node: &impl Tree) -> Option<(usize, bool)> {
+        let origin = origin(node)?.load(Ordering::Relaxed);
+        (origin >> 32 == u64::from(self.number)).then_some(((origin % EDITED) as usize, origin & EDITED != 0))
     }
 
     #[inline]
-    fn list_of<T: Mirrors<S>>(&mut self) -> u32 {
-        let known = self.mirrors.iter().position(|(tree, _)| *tree == TypeId::of::<T>());
-        known.unwrap_or_else(|| {
-            self.mirrors.push((TypeId::of::<T>(), Box::new(Vec::<T>::new())));
-            self.mirrors.len() - 1
+    pub(super) fn mirror<T: Tree>(&self, position: usize) -> Option<&T> {
+        let (_, list, place) = self.originals.get(position)?;
+        self.lists[*list as usize]
+            .mirrors
+            .downcast_ref::<Handles<T>>()?
+            .all
+            .get(*place as usize)
+            .map(|node| &**node)
+    }
+
+    pub(super) fn mirrors<T: Tree>(&self) -> impl Iterator<Item = &T> {
+        let own = self.lists.iter().filter_map(|list| list.mirrors.downcast_ref::<Handles<T>>());
+        own.flat_map(|handles| &handles.all).map(|node| &**node)
+    }
+
+    #[inline]
+    pub(super) fn original<T: Mirrors<S>>(&self, position: usize) -> Option<(&T::Of, &T)> {
+        let mirror: &T = self.mirror(position)?;
+        // SAFETY: `held` was given a `&'a T::Of` with each mirror of type `T`.
+        Some((unsafe { &*self.originals[position].0.cast() }, mirror))
+    }
+
+    /// An empty one for each list.
+    pub(super) fn piles(&self) -> Vec<Box<dyn AnyPile<S> + 'a>> {
+        self.lists.iter().map(|list| (list.new_pile)()).collect()
+    }
+
+    #[inline]
+    pub(super) fn list(&self, tree: TypeId) -> Option<usize> {
+        self.lists.iter().position(|list| list.tree == tree)
+    }
+
+    #[inline]
+    fn list_of<T: Mirrors<S, Of: 'a>>(&mut self) -> u32 {
+        self.list(TypeId::of::<T>()).unwrap_or_else(|| {
+            self.lists.push(Mirrored {
+                tree: TypeId::of::<T>(),
+                mirrors: Box::new(Handles::<T> { all: Vec::new(), owners: Vec::new() }),
+                new_pile: || Box::new(Pile::<S, T>::default()),
+            });
+            self.lists.len() - 1
         }) as u32
     }
 
     /// The mirror of a value.
     pub fn node<T: Mirrors<S>>(&mut self, foreign: &'a T::Of) -> T {
-        self.held(foreign, true)
+        let mirror: T = self.held(foreign, true);
+        let list = self.list_of::<T>();
+        if let Some(handles) = self.lists[list as usize].mirrors.downcast_mut::<Handles<T>>() {
+            handles.owners.push(mirror.clone());
+        }
+        mirror
     }
 
-    /// The same, and quicker for a value that has one parent.
+    /// The same, for a mirror that is certain to become a field of the one being lifted. That keeps it alive.
     pub fn held<T: Mirrors<S>>(&mut self, foreign: &'a T::Of, may_be_shared: bool) -> T {
         let (address, list) = (std::ptr::from_ref(foreign).cast::<()>(), self.list_of::<T>());
         if (may_be_shared || self.indexed > 0)
-            && let Some((_, known)) =
-                self.positions.get(&(address.addr(), list)).and_then(|at| self.original::<T>(*at))
+            && let Some(known) =
+                self.positions.get(&(address.addr(), list)).and_then(|at| self.mirror::<T>(*at))
         {
             return known.clone();
         }
@@ -95,9 +167,10 @@ impl<'a, S> Lifter<'a, S> {
         if may_be_shared {
             self.positions.insert((address.addr(), list), position);
         }
-        if let Some(mirrors) = self.mirrors[list as usize].1.downcast_mut::<Vec<T>>() {
-            self.originals.push((address, list, mirrors.len() as u32));
-            mirrors.push(mirror.clone());
+        if let Some(Handles { all, .. }) = self.lists[list as usize].mirrors.downcast_mut::<Handles<T>>() {
+            self.originals.push((address, list, all.len() as u32));
+            // SAFETY: the copy is never dropped, and the node lives as long as the lifter's `owners`.
+            all.push(ManuallyDrop::new(unsafe { std::ptr::read(&mirror) }));
         }
         mirror
     }
@@ -108,13 +181,6 @@ impl<'a, S> Lifter<'a, S> {
         let news = (self.indexed..).zip(&self.originals[self.indexed..]);
         self.positions.extend(news.map(|(position, (address, list, _))| ((address.addr(), *list), position)));
         self.indexed = self.originals.len();
-    }
-
-    /// What a value displays.
-    pub fn text(&mut self, value: &(impl Display + ?Sized)) -> Str {
-        self.buffer.clear();
-        let _ = write!(self.buffer, "{value}");
-        self.buffer.as_str().into()
     }
 
     /// The mirrors of some values.
@@ -140,39 +206,5 @@ impl<'a, S> Lifter<'a, S> {
         }
         self.tokens.entry(hash).or_default().push(own);
         own as i64
-    }
-
-    /// The Rust value of a node.
-    pub fn lower<T: Mirrors<S>>(&self, node: &T) -> Lowered<T::Of> {
-        let origin = origin(node).map_or(0, |origin| origin.load(Ordering::Relaxed));
-        let (position, edited) = ((origin % EDITED) as usize, origin & EDITED != 0);
-        let original = self.original::<T>(position).filter(|_| origin >> 32 == u64::from(self.number));
-        grow(|| match original {
-            Some((foreign, old)) if old.ptr_eq(node) => Ok(foreign.clone()),
-            Some((foreign, old)) => {
-                T::finished(node.patch(old, foreign, edited, self)?, (!edited).then_some(foreign))
-            }
-            None => T::finished(node.build(self)?, None),
-        })
-    }
-
-    /// The Rust value that an `Other` with this token and so many children is made from.
-    pub fn shell<T: Mirrors<S>>(&self, token: i64, children: usize) -> Lowered<T::Of> {
-        let original = usize::try_from(token).ok().and_then(|position| self.original::<T>(position));
-        let unknown = || LowerError::from_source(format!("no node that was lifted has the token {token}"));
-        let stand_in = || {
-            let own = self.stand_ins.iter().filter(|(_, tree)| *tree == TypeId::of::<T>());
-            // SAFETY: `with_stand_ins` was given a `&'a T::Of` with each of these.
-            let all = own.map(|(value, _)| unsafe { &*value.cast::<T::Of>() });
-            let alike: Vec<&T::Of> = all.filter(|other| T::children_of(other).len() == children).collect();
-            Some(alike[token.unsigned_abs().checked_rem(alike.len() as u64)? as usize])
-        };
-        original.map(|(foreign, _)| foreign).or_else(stand_in).cloned().ok_or_else(unknown)
-    }
-
-    /// A Rust value with other children.
-    pub fn with_children<T: Mirrors<S>>(&self, foreign: T::Of, children: &[T]) -> Lowered<T::Of> {
-        same_number(T::children_of(&foreign).len(), children.len())?;
-        T::with_children_of(foreign, lower_each(children, |child| self.lower(child))?)
     }
 }

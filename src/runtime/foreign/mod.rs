@@ -4,6 +4,8 @@
 
 pub(crate) mod fields;
 mod lifter;
+mod lowerer;
+pub(crate) mod moving;
 
 use std::error::Error;
 use std::fmt;
@@ -12,7 +14,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use fields::{Built, Pointer, lower_beside, lower_each};
 pub use lifter::Lifter;
+pub use lowerer::Lowerer;
+use moving::Heft;
 
+use super::executor::{Executor, Run};
 use super::node::Kind;
 use super::tree::Tree;
 use super::walk::Visitor;
@@ -29,12 +34,16 @@ pub trait Mirrors<S>: Tree {
     /// The Rust type.
     type Of: Clone;
 
-    fn lift_declared<'a>(foreign: &'a Self::Of, lifter: &mut Lifter<'a, S>) -> Option<Self>;
+    fn lift_declared<'a>(foreign: &'a Self::Of, lifter: &mut Lifter<'a, S>) -> Option<Self>
+    where
+        S: 'a;
 
-    fn lift_other<'a>(foreign: &'a Self::Of, lifter: &mut Lifter<'a, S>) -> Self;
+    fn lift_other<'a>(foreign: &'a Self::Of, lifter: &mut Lifter<'a, S>) -> Self
+    where
+        S: 'a;
 
     /// A Rust value made from the node's fields alone.
-    fn build(&self, lifter: &Lifter<'_, S>) -> Lowered<Self::Of>;
+    fn build(&self, lowerer: &Lowerer<'_, S>) -> Lowered<Self::Of>;
 
     /// `original`, whose mirror is `old`, with this node's fields. Unless `edited`, only nodes differ in them.
     fn patch(
@@ -42,12 +51,21 @@ pub trait Mirrors<S>: Tree {
         old: &Self,
         original: &Self::Of,
         edited: bool,
-        lifter: &Lifter<'_, S>,
+        lowerer: &Lowerer<'_, S>,
     ) -> Lowered<Self::Of>;
+
+    fn heft(&self) -> Heft;
+
+    /// Whether all children of this declared node can be taken out of its original.
+    fn opens(&self, foreign: &Self::Of) -> bool;
+
+    /// Offers them to the lowerer.
+    fn hollow(&self, foreign: &mut Self::Of, lowerer: &mut Lowerer<'_, S>) -> Lowered<()>;
 
     // These call the user's `Traverse`, so that generic code needs no second bound.
     fn children_of(node: &Self::Of) -> Vec<&Self::Of>;
     fn with_children_of(node: Self::Of, children: Vec<Self::Of>) -> Lowered<Self::Of>;
+    fn opens_other(any: &mut Self::Of) -> bool;
     fn identity_of(node: &Self::Of) -> Option<impl Hash>;
     fn are_identical(one: &Self::Of, other: &Self::Of) -> bool;
     fn finished(node: Self::Of, original: Option<&Self::Of>) -> Lowered<Self::Of>;
@@ -68,6 +86,11 @@ pub trait Traverse<F = <Self as ExternTree>::Foreign, C = F>: ExternTree {
     /// The node with these in place of its [`children`](Self::children), in the same order.
     fn with_children(node: F, children: Vec<C>) -> Result<F, LowerError>;
 
+    /// The same [`children`](Self::children), for [`Lifted::rewrite`] to move. Return `Some` for all nodes or for none.
+    fn children_mut(_node: &mut F) -> Option<Vec<&mut C>> {
+        None
+    }
+
     /// What to compare, to tell whether two undeclared nodes are equal: usually `Some(node)`. By default
     /// each is equal only to itself, and a pattern such as `Subtract(x, x)` does not match a pair of them.
     fn identity(_node: &F) -> Option<impl Eq + Hash> {
@@ -75,7 +98,7 @@ pub trait Traverse<F = <Self as ExternTree>::Foreign, C = F>: ExternTree {
     }
 
     /// Sees each node that lowering makes, to bring derived parts up to date or to refuse it. If only its
-    /// children were replaced, `original` is what it was before.
+    /// children were replaced, `original` is what it was before, unless [`Lifted::rewrite`] has taken that apart.
     fn finish(node: F, _original: Option<&F>) -> Result<F, LowerError> {
         Ok(node)
     }
@@ -87,10 +110,12 @@ pub trait Mirror<S>: Sized {
     type Foreign;
 
     /// The mirror of a value, unless that is of no declared variant.
-    fn lift<'a>(foreign: &'a Self::Foreign, lifter: &mut Lifter<'a, S>) -> Option<Self>;
+    fn lift<'a>(foreign: &'a Self::Foreign, lifter: &mut Lifter<'a, S>) -> Option<Self>
+    where
+        S: 'a;
 
     /// A new Rust value.
-    fn lower(&self, lifter: &Lifter<'_, S>) -> Lowered<Self::Foreign>;
+    fn lower(&self, lowerer: &Lowerer<'_, S>) -> Lowered<Self::Foreign>;
 
     /// The Rust value for one that stands where `old` stood, with what the mirror leaves out of `original`.
     fn patch(
@@ -98,9 +123,9 @@ pub trait Mirror<S>: Sized {
         _old: &Self,
         _original: &Self::Foreign,
         _edited: bool,
-        lifter: &Lifter<'_, S>,
+        lowerer: &Lowerer<'_, S>,
     ) -> Lowered<Self::Foreign> {
-        self.lower(lifter)
+        self.lower(lowerer)
     }
 }
 
@@ -118,7 +143,7 @@ pub struct Lifted<'a, T, S = &'static str> {
     lifter: Lifter<'a, S>,
 }
 
-impl<'a, S, T: Mirrors<S>> Lifted<'a, T, S> {
+impl<'a, S: 'a, T: Mirrors<S>> Lifted<'a, T, S> {
     /// Mirrors a value.
     pub fn new(foreign: &'a T::Of) -> Self {
         let mut lifter = Lifter::new();
@@ -132,12 +157,27 @@ impl<'a, S, T: Mirrors<S>> Lifted<'a, T, S> {
 
     /// The Rust value for a node that rules made from the mirror, or from a part of it.
     pub fn lower<N: Mirrors<S>>(&self, node: &N) -> Result<N::Of, LowerError> {
-        self.lifter.lower(node)
+        Lowerer::new(&self.lifter, node.size()).lower(node)
+    }
+
+    /// Lifts a value, runs rules on it, and lowers the result. What they leave alone is moved, and not cloned.
+    ///
+    /// After an error the value is gone. If you need it then, use [`new`](Self::new) and [`lower`](Self::lower).
+    pub fn rewrite(mut foreign: T::Of, executor: &Executor) -> Result<(T::Of, Run<T>), LowerError> {
+        let place = &raw mut foreign;
+        // SAFETY: the value stays where it is, and only `moving::lower` changes it.
+        let Lifted { tree, lifter } = Lifted::<T, S>::new(unsafe { &*place });
+        let run = executor.run(&tree);
+        if run.tree.ptr_eq(&tree) {
+            return Ok((foreign, run));
+        }
+        // SAFETY: the tree has just been lifted from that place.
+        Ok((unsafe { moving::lower(&lifter, place, &tree, &run.tree) }?, run))
     }
 
     /// The Rust value for a tree that was never lifted, and holds no `Other`.
     pub fn build(tree: &T) -> Result<T::Of, LowerError> {
-        Lifter::new().lower(tree)
+        Lowerer::new(&Lifter::new(), 0).lower(tree)
     }
 
     /// The same for any tree, such as one that the verifier has built.
@@ -146,7 +186,7 @@ impl<'a, S, T: Mirrors<S>> Lifted<'a, T, S> {
     /// that have as many children, chosen by its token.
     pub fn build_with(tree: &T, others: &'a [T::Of]) -> Result<T::Of, LowerError> {
         let others = others.iter().filter(|other| T::lift_declared(other, &mut Lifter::new()).is_none());
-        Lifter::with_stand_ins::<T>(others).lower(tree)
+        Lowerer::new(&Lifter::with_stand_ins::<T>(others), 0).lower(tree)
     }
 }
 

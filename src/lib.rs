@@ -62,6 +62,7 @@ pub use runtime::foreign::{ExternTree, Lifted, LowerError, Traverse};
 pub use runtime::numbers::Float;
 pub use runtime::param::Param;
 pub use runtime::rule::Rule;
+pub use runtime::search::{Search, SearchEnd};
 pub use runtime::stack::grow;
 pub use runtime::tree::Tree;
 #[cfg(feature = "interpret")]

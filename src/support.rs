@@ -26,7 +26,7 @@ pub use crate::runtime::foreign::{
     same_number, unbuildable,
 };
 pub use crate::runtime::memo::{memoized, with_table};
-pub use crate::runtime::node::{Hashing, Header, Kind, Node, Spares, kind_of};
+pub use crate::runtime::node::{Hashing, Header, Kind, Node, Role, Spares, kind_of};
 pub use crate::runtime::notation::{ByDisplay, Notate, Shown, TermWriter, WithoutDisplay};
 pub use crate::runtime::numbers::{
     Float, arithmetic, shift_left, shift_right, unsigned_div, unsigned_less, unsigned_rem, unsigned_shr,

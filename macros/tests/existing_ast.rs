@@ -89,6 +89,16 @@ fn a_new_node_has_the_span_of_the_one_matched() {
 }
 
 #[test]
+fn a_search_keeps_the_spans_and_what_is_undeclared() {
+    let minus = |left, right: Expr<'static>| at(10, 19, Kind::Sub(Box::new(left), right.into()));
+    let block =
+        |last: Expr<'static>| at(0, 99, Kind::Block(vec![Stmt::Note { text: "kept".into() }], last.into()));
+    let input = block(minus(sub(10, Kind::Num(9), Kind::Name("x")), at(18, 19, Kind::Num(4))));
+    let (result, _) = Lifted::<rules::Expr, _>::rewrite(input, &rules::shortest().into()).unwrap();
+    assert_eq!(result, block(minus(at(10, 19, Kind::Num(5)), at(14, 15, Kind::Name("x")))));
+}
+
+#[test]
 fn with_can_change_a_span() {
     let expected =
         at(4, 5, Kind::Sub(at(0, 5, Kind::Name("zero")).into(), at(4, 5, Kind::Name("zero")).into()));

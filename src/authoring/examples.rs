@@ -3,10 +3,11 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
+use crate::runtime::executor::Restraint;
 use treewright_dsl::nearest;
 use treewright_dsl::program::{
     BatchEntry, BatchId, Conclusion, Example, Expected, FunctionId, Header, LoweringRuleId, PipelineId,
-    Program, RuleId, Shape, Type, TypeId,
+    Program, Repetition, RuleId, Shape, Type, TypeId,
 };
 
 use super::lowerings::record;
@@ -133,7 +134,8 @@ impl Subject {
             let messages: Vec<&str> = run.reports.iter().map(|report| &*report.message).collect();
             return Ok(Effect::fired(example, messages.join("\n"), |_| false));
         }
-        if run.firings().next().is_some() {
+        // The rules of a search fire whether or not that leads to a cheaper term.
+        if if run.searches.is_empty() { run.firings().next().is_some() } else { run.tree != input.node } {
             return tree_result(pack, example, &input, &run.tree);
         }
         Ok(Effect::Unchanged(match (self, &example.expected) {
@@ -185,6 +187,10 @@ fn alone(pack: &LoadedPack, id: RuleId) -> Batch {
     let (rule, program) = (pack.rule_at(id), pack.program());
     let lists = |entry: &BatchEntry| matches!(entry, BatchEntry::Rule(listed) if *listed == id);
     match BatchId::all(program).find(|(_, batch)| batch.entries.iter().any(lists)) {
+        // A rule of a search may undo itself, or wrap what it matches.
+        Some((_, batch)) if batch.repetition == Repetition::Search && !rule.is_lint() => {
+            Batch::once(&batch.header.name, [crate::Rule { restraint: Some(Restraint::Once), ..rule }])
+        }
         Some((batch, _)) => pack.batch_like(batch, vec![rule]),
         None if let Some(first) = first_batches(vec![rule.clone()]).0.pop() => first,
         None if rule.contexts.is_empty() => Batch::fixpoint(&program[id].header.name, [rule]),
@@ -194,7 +200,11 @@ fn alone(pack: &LoadedPack, id: RuleId) -> Batch {
 
 fn rewrite(executor: &Executor, node: &Value) -> Result<Run<Value>, Obstacle> {
     let run = node.node()?.rewrite(executor);
+    let mut faults = run.searches.iter().flat_map(|search| &search.faults);
     match &run.stop {
+        _ if let Some((.., fault)) = faults.find(|(.., fault)| lacks_rust(fault)) => {
+            Err(fault.clone().into())
+        }
         Stop::Done | Stop::Rounds { .. } => Ok(run),
         Stop::Failed { fault, .. } if lacks_rust(fault) => Err(fault.clone().into()),
         stop => Err(Obstacle::Failed(stop.to_string())),

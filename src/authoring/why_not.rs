@@ -114,6 +114,13 @@ impl LoadedPack {
         let findings = findings.lock().unwrap_or_else(PoisonError::into_inner);
         let firings = run.firings_of(name);
         let mut report = match (firings, &findings.matched) {
+            (0, Some(node))
+                if watched.batches().any(|batch| batch.is_search() && batch.rules().contains(&spy)) =>
+            {
+                format!(
+                    "`{name}` matches {node}, but its result was in that class already, or the search ended first"
+                )
+            }
             (0, Some(node)) => {
                 format!("`{name}` matches {node}, but an earlier rule of its batch rewrote that first")
             }

@@ -88,20 +88,19 @@ fn entries(program: &Program) -> Vec<(&Header, Vec<String>)> {
         laws.chain([(&inference.header, vec![format!("An inference over `{fact}`.")])])
     });
     let batches = program.batches.iter().map(|batch| {
-        let repetition = if batch.repetition == Repetition::Once { "once" } else { "to a fixed point" };
         let direction = if batch.direction == Direction::TopDown { "top-down" } else { "bottom-up" };
+        let way = match (batch.repetition, batch.cost) {
+            (Repetition::Once, _) => format!("once, {direction}"),
+            (Repetition::Fixpoint, _) => format!("to a fixed point, {direction}"),
+            (Repetition::Search, None) => "as a search for the smallest term".to_owned(),
+            (Repetition::Search, Some(cost)) => format!("as a search by `{}`", program[cost].header.name),
+        };
         let members = batch.entries.iter().map(|entry| match *entry {
             BatchEntry::Rule(rule) => mention(program, &program[rule].header),
             BatchEntry::Batch(inner) => mention(program, &program[inner].header),
         });
         let members = members.collect::<Vec<_>>().join(", ");
-        (
-            &batch.header,
-            vec![
-                format!("A batch that runs {repetition}, {direction}: {members}."),
-                examples(&batch.examples),
-            ],
-        )
+        (&batch.header, vec![format!("A batch that runs {way}: {members}."), examples(&batch.examples)])
     });
     let pipelines = (program.pipelines.iter()).map(|pipeline| {
         (

@@ -12,7 +12,7 @@ use treewright_dsl::{nearest, read_file, signature};
 use super::inputs::{Packs, one_root};
 use super::picture::dot;
 use super::switches::Switches;
-use super::{Console, Questions, Report, Tool, json};
+use super::{Console, Questions, Report, Tool, json, trace};
 use crate::authoring::lowerings::record;
 use crate::authoring::placement::Places;
 use crate::authoring::trial::CUT_SHORT;
@@ -22,7 +22,7 @@ use crate::pack::text::Input;
 use crate::pack::told_apart;
 use crate::runtime::memo::with_table;
 use crate::runtime::param::with_params;
-use crate::{Executor, LintReport, LoadError, LoadedPack, Run, Stop};
+use crate::{Batch, Executor, LintReport, LoadError, LoadedPack, Run, Stop};
 
 const EXAMPLES: &str = r#"Examples:
   treewright rewrite algebra.rules 'Add(Num(0), Var("x"))'
@@ -76,7 +76,7 @@ enum Format {
     Text,
     /// One object, with the result, the rules that fired and the reports of lints
     Json,
-    /// The tree before and after, for Graphviz
+    /// The tree before and after, or the classes of a search, for Graphviz
     Dot,
     /// A page that draws the tree and steps through the trace
     Html,
@@ -138,8 +138,9 @@ fn rewrite(
     let lowering = args.lower.as_ref().map(|name| lowering(&pack, name, &input)).transpose()?;
     let executor =
         args.switches.set_params(args.switches.apply(executor(&pack, &input), tool, report), packs);
-    let (executor, run) =
-        run_what_can(inspector.prepare(executor, args.format == Format::Html), &input.node, report)?;
+    let searches = executor.batches().any(Batch::is_search);
+    let is_drawn = args.format == Format::Html || (args.format == Format::Dot && searches);
+    let (executor, run) = run_what_can(inspector.prepare(executor, is_drawn), &input.node, report)?;
     let reports = report.lints(&run.reports, (source, text), |one| place(&input, one));
     let valid = match run.stop {
         Stop::Done | Stop::Rounds { .. } => pack
@@ -163,8 +164,12 @@ fn rewrite(
             object[field] = json!(text);
             object["applied"] = run.firings().map(|(rule, firings)| (rule, json!(firings))).collect();
             object["reports"] = reports;
+            if searches {
+                object["searches"] = trace::searches(&run);
+            }
             report.line(object);
         }
+        (Format::Dot, Ok(_)) if searches => report.line(dot::classes(&title, &run.searches)),
         (Format::Dot, Ok(_)) => report.line(dot::graph(packs, &title, &input.node, &run.tree)),
         // The page of a run that went wrong shows how it did.
         (Format::Html, _) => {
@@ -182,6 +187,7 @@ fn rewrite(
         Ok(_) if run.stop != Stop::Done => report.warning(&run.stop),
         Ok(_) => {}
     }
+    trace::shortfalls(&run).iter().for_each(|text| report.note(text));
     if run.inference_cut_short {
         report.warning(CUT_SHORT);
     }
@@ -242,7 +248,12 @@ fn run_what_can(
     let node = input.node().map_err(|fault| LoadError::refusal(fault.to_string()))?;
     loop {
         let run = node.rewrite(&executor);
-        let Stop::Failed { rule: name, fault } = &run.stop else { return Ok((executor, run)) };
+        let mut faults = run.searches.iter().flat_map(|search| &search.faults);
+        let (name, fault) = match (&run.stop, faults.find(|(.., fault)| lacks_rust(fault))) {
+            (_, Some((name, _, fault))) => (&**name, fault),
+            (Stop::Failed { rule, fault }, _) => (&**rule, fault),
+            _ => return Ok((executor, run)),
+        };
         if !lacks_rust(fault)
             || executor
                 .batches()

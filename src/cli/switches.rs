@@ -27,6 +27,10 @@ pub(super) struct Switches {
     #[arg(long, value_name = "STEPS")]
     work: Option<u64>,
 
+    /// Allow the graph of a search so many new rows; it has 100000
+    #[arg(long, value_name = "ROWS")]
+    rows: Option<u64>,
+
     /// Set a parameter of the rules; repeat it for more
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     param: Vec<(String, String)>,
@@ -78,6 +82,7 @@ impl Switches {
             }
         }
         let listed = |names: &[String], rule: &Rule| names.iter().any(|name| is_named(rule, name));
+        let executor = self.rows.into_iter().fold(executor, Executor::with_rows);
         self.work.into_iter().fold(executor, Executor::with_work).retain_rules(|rule| {
             !listed(&self.disable, rule) && (self.only.is_empty() || listed(&self.only, rule))
         })

@@ -7,7 +7,7 @@ use similar::ChangeTag;
 use super::picture::{Film, Row};
 use super::{Json, json};
 use crate::authoring::lowerings::{Call, MAX_CALLS};
-use crate::{LoadedPack, RuleStats, Run};
+use crate::{LoadedPack, RuleStats, Run, Search};
 
 /// Deeper nodes are indented no further, or the text would grow quadratically.
 const MAX_INDENT: usize = 50;
@@ -15,7 +15,11 @@ const MAX_INDENT: usize = 50;
 pub(super) fn add_steps(Film { frames, cut, .. }: Film<'_>, object: &mut Json) {
     let steps = frames.into_iter().map(|(step, rows)| {
         let (rule, (file, line), diff) = (step.rule.name(), step.rule.location(), diff(&rows));
-        json!({ "batch": &*step.batch, "iteration": step.iteration, "rule": rule, "file": file, "line": line, "diff": diff })
+        let mut object = json!({ "batch": &*step.batch, "iteration": step.iteration, "rule": rule, "file": file, "line": line, "diff": diff });
+        if step.is_reversed {
+            object["reversed"] = json!(true);
+        }
+        object
     });
     object["trace"] = steps.collect();
     if let Some(cut) = cut {
@@ -31,7 +35,7 @@ pub(super) fn stats<T>(run: &Run<T>) -> Json {
 pub(super) fn steps(Film { frames, cut, .. }: Film<'_>) -> Vec<String> {
     let mut lines = Vec::new();
     for (number, (step, rows)) in (1..).zip(frames) {
-        let (rule, (file, line), batch) = (step.rule.name(), step.rule.location(), &step.batch);
+        let (rule, (file, line), batch) = (step.name(), step.rule.location(), &step.batch);
         lines.extend((number > 1).then(String::new));
         lines.push(format!("{number}. {rule}: batch {batch}, iteration {}, {file}:{line}", step.iteration));
         lines.extend(diff(&rows));
@@ -86,7 +90,28 @@ pub(super) fn table<T>(run: &Run<T>) -> Vec<String> {
     let rows = tried(run).into_iter().map(|(rule, stats)| {
         format!("{:>9} {:>8} {:>10.1}  {rule}", stats.attempts, stats.firings, micros(stats))
     });
-    [format!("{:>9} {:>8} {:>10}  rule", "attempts", "firings", "µs")].into_iter().chain(rows).collect()
+    let searches = run.searches.iter().map(Search::to_string);
+    [format!("{:>9} {:>8} {:>10}  rule", "attempts", "firings", "µs")]
+        .into_iter()
+        .chain(rows)
+        .chain(searches)
+        .collect()
+}
+
+/// What to say of the searches that ran out of their budget: all of the first, and the number of the others.
+pub(super) fn shortfalls<T>(run: &Run<T>) -> Vec<String> {
+    let mut short = run.searches.iter().filter(|search| search.ran_out());
+    let (first, others) = (short.next().map(Search::to_string), short.count());
+    first.into_iter().chain((others > 0).then(|| format!("so did {others} more searches"))).collect()
+}
+
+/// What each search did.
+pub(super) fn searches<T>(run: &Run<T>) -> Json {
+    let each = |search: &Search| {
+        let Search { batch, rounds, rows, classes, costs, .. } = search;
+        json!({ "batch": &**batch, "complete": !search.ran_out(), "rounds": rounds, "rows": rows, "classes": classes, "cost": costs[1], "summary": search.to_string() })
+    };
+    run.searches.iter().map(each).collect()
 }
 
 /// The rules that were tried, the slowest first.

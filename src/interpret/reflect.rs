@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::value::{Value, mistyped};
 use crate::runtime::context::{Context, Scope};
 use crate::runtime::rule::RuleInfo;
-use crate::{Facts, Fault, Float, Id, IdSet, List, Map, Param, Rule, Set, Str, Tree};
+use crate::{Batch, Facts, Fault, Float, Id, IdSet, List, Map, Param, Rule, Set, Str, Tree};
 
 /// A declared type.
 pub struct CompiledType {
@@ -56,6 +56,7 @@ impl CompiledTree {
 }
 
 pub(crate) type Rewrite = Box<dyn Fn(&Value, &Scope) -> Result<Option<Value>, Fault> + Send + Sync>;
+pub(crate) type Cost = Box<dyn Fn(&Value) -> Result<i64, Fault> + Send + Sync>;
 pub(crate) type Root = Box<dyn Fn() -> Result<Value, Fault> + Send + Sync>;
 pub(crate) type Below = std::sync::Arc<dyn Fn(&Value, &Value, i64) -> Result<Value, Fault> + Send + Sync>;
 
@@ -65,6 +66,7 @@ pub(crate) struct Adapter {
     pub(crate) rust_type: fn() -> std::any::TypeId,
     pub(crate) rule: fn(RuleInfo, Vec<Context>, Rewrite) -> Rule,
     pub(crate) context: fn(u64, bool, Root, Below) -> Context,
+    pub(crate) cost: fn(Batch, Cost) -> Batch,
 }
 
 impl Adapter {
@@ -77,6 +79,7 @@ impl Adapter {
                     new.map(|new| new.as_tree().cloned().ok_or_else(mistyped)).transpose()
                 })
             },
+            cost: |batch, cost| batch.by(move |node: &T| cost(&Value::tree(node.clone()))),
             context: |key, by_child, root, below| {
                 Context::new(key, by_child, root, move |node: &T, current, position| {
                     below(&Value::tree(node.clone()), current, position)

@@ -10,7 +10,7 @@ use super::print::Printer;
 use super::reflect::Fields;
 use super::value::Value;
 use crate::runtime::grow;
-use crate::runtime::node::{Header, Kind, Node};
+use crate::runtime::node::{Header, Kind, Node, Role};
 use crate::runtime::notation::{Notate, TermWriter};
 use crate::runtime::tagged::Tagged;
 use crate::runtime::walk::{Mapper, Visitor, Walk};
@@ -151,6 +151,14 @@ impl Kind for TermKind {
 
     fn tree(&self) -> usize {
         self.tree.0
+    }
+
+    fn role(&self) -> Role {
+        match &self.program[self.tree].variants[self.variant] {
+            variant if variant.constant => Role::Constant,
+            variant if variant.has_only_children(self.tree) => Role::Plain,
+            _ => Role::Other,
+        }
     }
 }
 

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use treewright_dsl::program::{
-    self, BatchEntry, BatchId, ContextId, Direction, Header, Pipeline, PipelineId, Repetition, RuleId, Stage,
+    self, BatchEntry, BatchId, ContextId, Direction, FunctionId, Header, Pipeline, PipelineId, Repetition,
+    RuleId, Stage,
 };
 
 use super::LoadedPack;
 use super::compiled::{Named, Reflection};
 use crate::interpret::eval::{Env, Frame};
 use crate::interpret::machine::named;
+use crate::interpret::value::mistyped;
 use crate::interpret::{Attempt, Value};
 use crate::runtime::context::{Context, Scope};
 use crate::runtime::grow;
@@ -76,6 +78,8 @@ impl LoadedPack {
             roots,
             needs,
             shapes: program.rule_shapes(id).into(),
+            outline: program.rule_outline(id).into(),
+            tree: Some(named(&rule.tree).0),
         }
     }
 
@@ -137,8 +141,19 @@ impl LoadedPack {
         let batch = match declared.repetition {
             Repetition::Once => Batch::once(&declared.header.name, rules),
             Repetition::Fixpoint => Batch::fixpoint(&declared.header.name, rules),
+            Repetition::Search => Batch::search(&declared.header.name, rules),
         };
+        let batch = declared.cost.into_iter().fold(batch, |batch, cost| self.priced(batch, cost));
         if declared.direction == Direction::BottomUp { batch.bottom_up() } else { batch }
+    }
+
+    fn priced(&self, search: Batch, property: FunctionId) -> Batch {
+        let pack = self.clone();
+        let cost = move |node: &Value| match pack.call(property, vec![node.clone()])? {
+            Value::Int(cost) => Ok(cost),
+            _ => Err(mistyped()),
+        };
+        (self.machine.adapter(named(&self.program()[property].locals[0].ty)).cost)(search, Box::new(cost))
     }
 
     pub(crate) fn stages(&self, stages: &[Stage]) -> Executor {

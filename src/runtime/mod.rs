@@ -15,6 +15,7 @@ pub(crate) mod numbers;
 pub(crate) mod order;
 pub(crate) mod param;
 pub(crate) mod rule;
+pub(crate) mod search;
 pub(crate) mod sharing;
 pub(crate) mod stack;
 pub(crate) mod tagged;

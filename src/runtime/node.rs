@@ -46,6 +46,11 @@ pub trait Kind: Tagged + Eq + Debug + Sized + 'static {
     /// The variant's number among those of all trees in the program.
     fn number(&self) -> u32;
 
+    /// What a search needs to know of the variant.
+    fn role(&self) -> Role {
+        Role::Other
+    }
+
     /// Where a node of an `extern tree` notes the value that it was lifted from.
     #[inline]
     fn origin(_cache: &Self::Cache) -> Option<&Origin> {
@@ -57,6 +62,17 @@ pub trait Kind: Tagged + Eq + Debug + Sized + 'static {
     fn spares() -> Option<&'static LocalKey<Spares<Self>>> {
         None
     }
+}
+
+/// What a search needs to know of a variant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It is marked `constant`.
+    Constant,
+    /// Each field that is compared is one child of its own tree.
+    Plain,
+    /// Neither.
+    Other,
 }
 
 /// The cells of nodes that were dropped. A mirror is built and dropped whole in each run, which took most of the

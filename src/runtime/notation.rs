@@ -2,7 +2,7 @@
 
 use std::fmt::{Debug, Display, Write};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::collections::Id;
 use super::grow;
@@ -31,6 +31,8 @@ pub struct TermWriter {
     room: Option<usize>,
     /// Set within a huge tree.
     shared: Option<Shared>,
+    /// The addresses of the nodes that are written as `_`.
+    holes: FxHashSet<usize>,
 }
 
 /// The nodes that stand at several places. A first writing, which is thrown away, finds them.
@@ -53,6 +55,14 @@ impl TermWriter {
     pub(crate) fn start_of(room: usize, write: impl FnOnce(&mut Self)) -> String {
         Self::text_of(|writer| {
             writer.room = Some(room);
+            write(writer);
+        })
+    }
+
+    /// The start of it, with `_` for the nodes at these addresses.
+    pub(crate) fn with_holes(holes: FxHashSet<usize>, write: impl FnOnce(&mut Self)) -> String {
+        Self::start_of(BRIEF, |writer| {
+            writer.holes = holes;
             write(writer);
         })
     }
@@ -111,6 +121,7 @@ impl TermWriter {
     /// A node. In a huge tree, one that comes again is `n1 @ Add(..)` the first time, and then `n1`.
     pub fn node(&mut self, address: usize, size: usize, write: &dyn Fn(&mut Self)) {
         match &mut self.shared {
+            _ if self.holes.contains(&address) => self.atom(&'_'),
             None if size > HUGE && self.room.is_none() => {
                 let mut trial =
                     Self { shared: Some(Shared::Sought(FxHashMap::default())), ..Self::default() };

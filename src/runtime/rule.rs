@@ -51,13 +51,18 @@ pub struct RuleInfo {
     pub needs: u64,
     /// The tests that a match passes, as the checker's `rule_shapes` writes them. Empty if there are none.
     pub shapes: Str,
+    /// Its patterns for a search, as the checker's `rule_outline` writes them. Empty to take any row.
+    pub outline: Str,
+    /// If it is interpreted, which of the interpreter's trees it is over.
+    pub tree: Option<usize>,
 }
 
 impl RuleInfo {
     /// For a copy of the rule that is to be shown every node.
     #[cfg(feature = "interpret")]
     pub(crate) fn for_all_nodes(self) -> Self {
-        Self { key: unique_key(), roots: !0, needs: 0, shapes: Str::default(), ..self }
+        let outline = format!("{}|0,*,_", self.outline.split('>').next().unwrap_or_default()).into();
+        Self { key: unique_key(), roots: !0, needs: 0, shapes: Str::default(), outline, ..self }
     }
 }
 
@@ -72,13 +77,14 @@ pub struct Compiled {
     pub roots: u64,
     pub needs: u64,
     pub shapes: &'static str,
+    pub outline: &'static str,
     pub contexts: &'static [fn() -> Context],
 }
 
 impl Compiled {
     /// The rule with this body.
     pub fn rule<T: Tree>(self, body: fn(&T, &Scope) -> Result<Option<T>, Fault>) -> Rule {
-        let Self { key, name, file, line, kind, roots, needs, shapes, contexts } = self;
+        let Self { key, name, file, line, kind, roots, needs, shapes, outline, contexts } = self;
         let info = RuleInfo {
             key,
             name: name.into(),
@@ -88,6 +94,8 @@ impl Compiled {
             roots,
             needs,
             shapes: shapes.into(),
+            outline: outline.into(),
+            tree: None,
         };
         Rule::from_parts(info, contexts.iter().map(|context| context()).collect(), body)
     }
@@ -158,6 +166,8 @@ impl Rule {
             roots: !0,
             needs: 0,
             shapes: Str::default(),
+            outline: Str::default(),
+            tree: None,
         };
         Self::from_parts(info, Vec::new(), move |node, _| Ok(rewrite(node)))
     }

@@ -8,6 +8,12 @@ pub trait Tagged {
     fn tag_at(&self, path: &[u8]) -> Option<i64>;
 }
 
+/// The path and the tag of a test, as the checker writes it: `.1.0=7`.
+pub(crate) fn read_test(test: &str) -> Option<(Vec<u8>, i64)> {
+    let (path, tag) = test.split_once('=')?;
+    Some((path.split('.').skip(1).map(|field| field.parse().ok()).collect::<Option<_>>()?, tag.parse().ok()?))
+}
+
 impl Tagged for bool {
     #[inline]
     fn tag_at(&self, _: &[u8]) -> Option<i64> {

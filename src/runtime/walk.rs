@@ -170,6 +170,36 @@ pub(crate) fn rewrite<R: Tree, T: Tree>(
     Rewrite(order, replace).node(root).unwrap_or_else(|| root.clone())
 }
 
+/// The tree with another node at the end of a path, and how many children the nodes on the way have.
+pub(crate) fn replace_at<T: Tree>(root: &T, path: &[u32], replacement: &dyn Any) -> (Option<T>, usize) {
+    struct Replace<'a> {
+        /// How many children come before the one that is wanted.
+        before: Option<u32>,
+        rest: &'a [u32],
+        replacement: &'a dyn Any,
+        children: usize,
+    }
+    impl Mapper for Replace<'_> {
+        fn node<N: Tree>(&mut self, node: &N) -> Option<N> {
+            self.children += 1;
+            let before = self.before?;
+            self.before = before.checked_sub(1);
+            match self.rest.split_first() {
+                _ if before > 0 => None,
+                None => self.replacement.downcast_ref().cloned(),
+                Some((&wanted, rest)) => {
+                    let mut inner = Replace { before: Some(wanted), rest, ..*self };
+                    let new = map_fields(node, &mut inner);
+                    self.children = inner.children;
+                    new
+                }
+            }
+        }
+    }
+    let mut replace = Replace { before: Some(0), rest: path, replacement, children: 0 };
+    (replace.node(root), replace.children)
+}
+
 /// The node with its ids replaced, each at every use.
 pub(crate) fn map_ids<T: Tree, I: Id>(root: &T, replace: &mut dyn FnMut(I) -> Option<I>) -> Option<T> {
     struct Ids<'t, 'f, I>(&'t mut Transform<'f, I>);

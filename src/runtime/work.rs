@@ -108,7 +108,6 @@ impl Meter {
 }
 
 /// Gives code the limits in force, and charges its work to nobody.
-#[cfg(feature = "interpret")]
 pub(crate) fn aside<R>(code: impl FnOnce() -> R) -> R {
     Meter::full(LIMITS.get()).during(code)
 }

@@ -27,6 +27,7 @@ mod run;
 mod runtime;
 mod scale;
 mod scripts;
+mod search;
 mod sharing;
 mod snapshots;
 mod trace;

@@ -144,7 +144,8 @@ impl Checker {
                 Entity::Context(ContextId(push(&mut program.contexts, context)))
             }
             &ItemKind::Batch { repetition, direction, .. } => {
-                let batch = Batch { header, repetition, direction, entries: Vec::new(), examples };
+                let batch =
+                    Batch { header, repetition, direction, cost: None, entries: Vec::new(), examples };
                 Entity::Batch(BatchId(push(&mut program.batches, batch)))
             }
             ItemKind::Pipeline(_) => Entity::Pipeline(PipelineId(push(
@@ -186,6 +187,7 @@ impl Checker {
                 doc: variant.doc.clone(),
                 fields: Vec::new(),
                 commutative: None,
+                constant: variant.constant,
                 branches: false,
             }
         });

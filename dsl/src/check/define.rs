@@ -28,7 +28,10 @@ impl Checker {
                     self.context(id, root, arms)
                 }
                 (ItemKind::Inference { laws, .. }, Entity::Inference(id)) => self.inference(id, laws),
-                (ItemKind::Batch { entries, .. }, Entity::Batch(id)) => self.batch(id, entries),
+                (ItemKind::Batch { entries, cost, .. }, Entity::Batch(id)) => {
+                    self.batch(id, entries);
+                    self.program[id].cost = cost.as_ref().and_then(|path| self.cost(path));
+                }
                 (ItemKind::Pipeline(stages), Entity::Pipeline(id)) => {
                     self.program[id].stages = self.stages(stages)
                 }

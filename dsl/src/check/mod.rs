@@ -24,6 +24,7 @@ mod patterns;
 mod rebinding;
 mod resets;
 mod schedules;
+mod searches;
 mod selectors;
 mod twins;
 
@@ -137,6 +138,7 @@ impl Checker {
             self.define(&items);
             self.check_schedules();
             self.check_effects();
+            self.check_searches();
             self.check_foreign();
             let known = self.fixable.len();
             self.check_twins();

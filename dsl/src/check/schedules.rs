@@ -63,7 +63,10 @@ impl Checker {
 
     fn check_contexts(&mut self, id: BatchId) {
         let (program, batch) = (&self.program, &self.program[id]);
-        if (batch.repetition, batch.direction) == (Repetition::Once, Direction::TopDown) {
+        if matches!(
+            (batch.repetition, batch.direction),
+            (Repetition::Once, Direction::TopDown) | (Repetition::Search, _)
+        ) {
             return;
         }
         let mut rules = program

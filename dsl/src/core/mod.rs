@@ -10,6 +10,7 @@
 mod effects;
 mod exprs;
 mod lower;
+mod outlines;
 mod patterns;
 pub mod program;
 mod shapes;

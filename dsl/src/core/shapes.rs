@@ -90,7 +90,7 @@ fn works(pattern: &Pattern) -> bool {
 }
 
 /// As the runtime's `Tagged` has it.
-fn tag(literal: &Literal, ty: &Type) -> Option<i64> {
+pub(super) fn tag(literal: &Literal, ty: &Type) -> Option<i64> {
     match (literal, ty) {
         (Literal::Bool(flag), Type::Bool) => Some((*flag).into()),
         (Literal::Int(number), Type::Int) => Some(*number),

@@ -74,7 +74,11 @@ impl Snapshot {
             Symbol::Variant(id, at) => {
                 let variant = &program[id].variants[at];
                 let fields = self.signature_of(symbol).filter(|_| !variant.fields.is_empty());
-                let mark = if variant.commutative.is_some() { " commutative" } else { "" };
+                let mark = match (variant.commutative, variant.constant) {
+                    (Some(_), _) => " commutative",
+                    (_, true) => " constant",
+                    _ => "",
+                };
                 let written = fields.map_or(variant.name.clone(), |signature| signature.label);
                 format!("{}::{written}{mark}", program[id].header.name)
             }

@@ -56,7 +56,7 @@ impl<'p> Lints<'p> {
                 Direction::TopDown,
             );
         }
-        for (id, batch) in own_batches() {
+        for (id, batch) in own_batches().filter(|(_, batch)| batch.repetition != Repetition::Search) {
             self.batch(&program.rules_of(id), batch.repetition, batch.direction);
         }
     }
@@ -82,6 +82,7 @@ impl<'p> Lints<'p> {
                 *other != at && listings[&ids[at]] == 1 && studied[*other].takes_all_of(program, own)
             };
             let hider = match repetition {
+                Repetition::Search => None,
                 Repetition::Fixpoint => rivals().find(hides),
                 // There a rule also gets its try on what the earlier ones have made of the node.
                 Repetition::Once => rivals().rfind(hides).filter(|hider| {
@@ -100,7 +101,11 @@ impl<'p> Lints<'p> {
                     _ if other == at => format!("the rule `{name}` undoes itself"),
                     other => format!("the rules `{other}` and `{name}` undo each other"),
                 };
-                self.warn(span, message, "a `fixpoint` batch would go round in a cycle; add a guard");
+                self.warn(
+                    span,
+                    message,
+                    "a `fixpoint` batch would go round in a cycle; add a guard, or use a `search` batch",
+                );
             }
         }
     }

@@ -24,6 +24,7 @@ impl Lints<'_> {
         let roots = public
             .chain(program.rules.iter().map(|rule| &rule.header))
             .chain(program.lowering_rules.iter().map(|rule| &rule.header))
+            .chain(program.batches.iter().map(|batch| &batch.header))
             .chain(program.contexts.iter().map(|context| &context.header))
             .chain(program.inferences.iter().map(|inference| &inference.header));
         let mut pending: Vec<Span> = roots.map(|header| header.span).collect();

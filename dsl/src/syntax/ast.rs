@@ -77,7 +77,7 @@ pub(crate) enum ItemKind {
     LoweringRule { lowering: Path, arms: Vec<Arm> },
     Inference { over: Type, by: Option<Path>, laws: Vec<Law> },
     Context { ty: Type, root: Option<Expr>, over: Type, arms: Vec<Arm> },
-    Batch { repetition: Repetition, direction: Direction, entries: Vec<Path> },
+    Batch { repetition: Repetition, direction: Direction, cost: Option<Path>, entries: Vec<Path> },
     Pipeline(Vec<Stage>),
 }
 
@@ -117,6 +117,7 @@ pub(crate) struct Variant {
     pub(crate) doc: String,
     pub(crate) fields: Vec<Field>,
     pub(crate) commutative: bool,
+    pub(crate) constant: bool,
 }
 
 #[derive(Debug)]
@@ -161,6 +162,8 @@ pub enum Repetition {
     Once,
     /// Until no rule applies.
     Fixpoint,
+    /// Until no rule has a new form to add to those that are kept.
+    Search,
 }
 
 /// Which way a batch walks.

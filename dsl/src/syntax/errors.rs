@@ -233,7 +233,12 @@ fn describe(rule: Rule) -> Option<String> {
         Rule::open_bracket => "`[`",
         Rule::close_bracket => "`]`",
         Rule::close_angle => "`>`",
-        Rule::kw_with | Rule::kw_commutative | Rule::kw_partition | Rule::kw_repeat | Rule::kw_carries => {
+        Rule::kw_with
+        | Rule::kw_commutative
+        | Rule::kw_constant
+        | Rule::kw_partition
+        | Rule::kw_repeat
+        | Rule::kw_carries => {
             return None;
         }
         _ => return format!("{rule:?}").strip_prefix("kw_").map(|word| format!("`{word}`")),

@@ -172,5 +172,5 @@ fn other(tree: &Name) -> Variant {
         field("children", "Its children.", ty(TypeKind::List(Box::new(named(&tree.text))))),
     ];
     let doc = "A node of none of the declared variants.".to_owned();
-    Variant { name: word("Other"), doc, fields, commutative: false }
+    Variant { name: word("Other"), doc, fields, commutative: false, constant: false }
 }

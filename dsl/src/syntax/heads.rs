@@ -43,6 +43,7 @@ impl<'a> Reader<'a> {
             Some(Rule::kw_batch) => ItemKind::Batch {
                 repetition: Repetition::Once,
                 direction: Direction::TopDown,
+                cost: None,
                 entries: Vec::new(),
             },
             // All of a type is its signature.
@@ -61,6 +62,7 @@ fn without_signature(parts: &Parts<'_>, name: &Name) -> ItemKind {
             doc: String::new(),
             fields: Vec::new(),
             commutative: false,
+            constant: false,
         }),
         Some(Rule::kw_pattern) => ItemKind::Pattern { params: Vec::new(), ty: unread, body: None },
         Some(Rule::kw_context) => context(unread),

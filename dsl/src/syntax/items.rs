@@ -162,6 +162,7 @@ impl<'a> Reader<'a> {
             doc,
             fields: self.fields(&mut parts)?,
             commutative: parts.has(Rule::kw_commutative),
+            constant: parts.has(Rule::kw_constant),
         })
     }
 
@@ -240,11 +241,18 @@ impl<'a> Reader<'a> {
     }
 
     fn batch(&self, mut parts: Parts<'a>) -> Read<ItemKind> {
-        let once = parts.take(Rule::repetition)?.as_str() == "once";
+        let repetition = match parts.find(Rule::repetition).map(|word| word.as_str()) {
+            Some("once") => Repetition::Once,
+            Some(_) => Repetition::Fixpoint,
+            None => Repetition::Search,
+        };
+        let cost =
+            parts.find(Rule::cost).map(|cost| self.path(self.parts(cost).take(Rule::path)?)).transpose()?;
         let bottom_up =
             parts.find(Rule::direction).is_some_and(|direction| direction.as_str() == "bottom_up");
         Ok(ItemKind::Batch {
-            repetition: if once { Repetition::Once } else { Repetition::Fixpoint },
+            repetition,
+            cost,
             direction: if bottom_up { Direction::BottomUp } else { Direction::TopDown },
             entries: parts.all(Rule::path).map(|entry| self.path(entry)).collect::<Read<_>>()?,
         })

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use treewright_dsl::program::{
-    BatchEntry, BatchId, Direction, PipelineId, Repetition, RuleId, RuleKind, Stage, Type,
+    BatchEntry, BatchId, Direction, FunctionKind, PipelineId, Repetition, RuleId, RuleKind, Stage, Type,
 };
 
 use crate::Generator;
@@ -45,7 +45,7 @@ impl Generator<'_> {
         let file = &program[header.span.file].path;
         let line = program[header.span.file].line_of(header.span.start) as u32;
         let (roots, needs) = program.rule_kinds(id);
-        let shapes = program.rule_shapes(id);
+        let (shapes, outline) = (program.rule_shapes(id), program.rule_outline(id));
         let contexts = rule.contexts.iter().map(|context| self.path(&program[*context].header));
         let reads = rule.contexts.iter().map(|id| {
             let name = format_ident!("__context{}", id.0);
@@ -63,7 +63,7 @@ impl Generator<'_> {
             #preamble fn #name() -> rt::Rule {
                 rt::Compiled {
                     key: #key, name: #text, file: #file, line: #line, kind: rt::RuleKind::#kind, roots: #roots, needs: #needs,
-                    shapes: #shapes, contexts: &[#(self::#contexts),*],
+                    shapes: #shapes, outline: #outline, contexts: &[#(self::#contexts),*],
                 }
                 .rule(#attempt)
             }
@@ -96,7 +96,7 @@ impl Generator<'_> {
         let preamble = preamble(&batch.header);
         let mut groups: Vec<Vec<RuleId>> = Vec::new();
         let entries = self.entries(id);
-        let fuses = !self.is_crowded(&entries);
+        let fuses = batch.repetition != Repetition::Search && !self.is_crowded(&entries);
         // A table and not a statement for each, which rustc would take quadratic time to check.
         let additions =
             entries.chunk_by(|one, next| matches!([one, next], [BatchEntry::Rule(_), BatchEntry::Rule(_)]));
@@ -136,14 +136,28 @@ impl Generator<'_> {
             .iter()
             .enumerate()
             .map(|(number, group)| self.fused(&format_ident!("__fused{number}"), group));
-        let repetition = if batch.repetition == Repetition::Once { quote!(once) } else { quote!(fixpoint) };
+        let repetition = match batch.repetition {
+            Repetition::Once => quote!(once),
+            Repetition::Fixpoint => quote!(fixpoint),
+            Repetition::Search => quote!(search),
+        };
+        let cost = batch.cost.map(|cost| {
+            let property = &program[cost];
+            let (path, tree) = (self.path(&property.header), self.ty(&property.locals[0].ty));
+            let cost = match property.kind {
+                FunctionKind::EagerProperty => quote!(Ok(*self::#path(node))),
+                _ if self.has_slot(property) => quote!(self::#path(node).copied()),
+                _ => quote!(self::#path(node)),
+            };
+            quote!(.by(|node: &#tree| #cost))
+        });
         let direction = (batch.direction == Direction::BottomUp).then(|| quote!(.bottom_up()));
         quote! {
             #preamble fn #name() -> rt::Batch {
                 #(#functions)*
                 let mut rules = ::std::vec::Vec::new();
                 #(#additions)*
-                rt::Batch::#repetition(#text, rules) #direction
+                rt::Batch::#repetition(#text, rules) #direction #cost
             }
         }
     }

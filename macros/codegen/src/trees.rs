@@ -26,6 +26,15 @@ impl<'p> Generator<'p> {
             numbers.push(quote!(#path { .. } => #number));
             builds.push(quote!(#path { #fields } => Self::#hidden(#(#values),*)));
         }
+        let roles = definition.variants.iter().enumerate().filter_map(|(variant, declared)| {
+            let role = if declared.constant {
+                quote!(Constant)
+            } else {
+                declared.has_only_children(id).then(|| quote!(Plain))?
+            };
+            let path = self.variant_path(id, variant);
+            Some(quote!(#path { .. } => rt::Role::#role,))
+        });
         let properties = self.properties(id);
         let (mut slots, fill) = self.cache(&properties);
         let caches_nodes = properties.iter().any(|property| property.kind == FunctionKind::Property);
@@ -89,6 +98,9 @@ impl<'p> Generator<'p> {
 
                 #[inline]
                 fn number(&self) -> u32 { match self { #(#numbers),* } }
+
+                #[inline]
+                fn role(&self) -> rt::Role { match self { #(#roles)* _ => rt::Role::Other } }
 
                 #origin
             }

@@ -8,6 +8,7 @@ use treewright_dsl::program::{Header, Program};
 
 use super::{Film, Row};
 use crate::cli::inspector::erased;
+use crate::cli::trace::shortfalls;
 use crate::cli::{Json, json};
 use crate::interpret::{Fields, Value};
 use crate::{LoadedPack, Run, Stop, Tree};
@@ -50,11 +51,11 @@ impl Page {
             let place = format!("{file}:{line}");
             self.shown_sources.extend(self.sources.remove_entry(&place));
             let (rule, batch, rows) = (step.rule.name(), &*step.batch, self.rows(rows));
-            json!({ "rule": rule, "place": place, "batch": batch, "iteration": step.iteration, "rows": rows })
+            json!({ "rule": rule, "place": place, "batch": batch, "iteration": step.iteration, "reversed": step.is_reversed, "rows": rows })
         });
         let steps: Json = steps.collect();
         let stop = (run.stop != Stop::Done).then(|| format!("Stopped early: {}", run.stop));
-        let notes: Vec<String> = stop.into_iter().chain(cut).collect();
+        let notes: Vec<String> = stop.into_iter().chain(shortfalls(run)).chain(cut).collect();
         self.runs
             .push(json!({ "title": title, "input": input, "notes": notes, "start": start, "steps": steps }));
     }

@@ -75,9 +75,8 @@ impl<'r> Film<'r> {
             packs,
             &[input].into_iter().chain(steps.iter().map(|step| &step.after)).collect::<Vec<_>>(),
         );
-        let left = run.firings().map(|(_, count)| count).sum::<u64>() - steps.len() as u64;
-        let cut = (left > 0)
-            .then(|| format!("{left} more steps are left out: the trace has reached the limit of its size"));
+        let cut = run.steps_after(steps.len());
+        let cut = cut.map(|left| format!("{left} are left out: the trace has reached the limit of its size"));
         let start = outline(input);
         let mut before = start.clone();
         let frames = steps.into_iter().map(|step| {

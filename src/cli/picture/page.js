@@ -226,7 +226,7 @@ function show(/** @type {number} */ number) {
   input("back").disabled = input("before").disabled = !step;
   input("next").disabled = position === listed.length - 1;
   $("rule").textContent = step?.rule ?? "Input";
-  $("place").textContent = step ? `${step.place} · batch ${step.batch}, iteration ${step.iteration}` : run.title;
+  $("place").textContent = step ? `${step.reversed ? "reversed · " : ""}${step.place} · batch ${step.batch}, iteration ${step.iteration}` : run.title;
   $("source").textContent = step ? sources[step.place] ?? "" : run.input;
   toggled.clear();
   draw();

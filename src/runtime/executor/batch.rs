@@ -1,7 +1,12 @@
+use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use crate::runtime::collections::Str;
+use crate::runtime::fault::Fault;
 use crate::runtime::rule::Rule;
+use crate::runtime::search::Cost;
+use crate::runtime::tree::Tree;
 use crate::runtime::walk::Order;
 
 /// Rules that are applied together, in one walk over the tree. Of several that apply to a node, the
@@ -10,6 +15,9 @@ use crate::runtime::walk::Order;
 pub struct Batch {
     pub(super) name: Str,
     pub(super) to_fixpoint: bool,
+    pub(super) searches: bool,
+    /// The [`Cost`] of a search, unless it goes by size.
+    pub(super) cost: Option<Arc<dyn Any + Send + Sync>>,
     pub(super) order: Order,
     pub(super) rules: Vec<Rule>,
 }
@@ -25,9 +33,23 @@ impl Batch {
         Self {
             name: name.into(),
             to_fixpoint: false,
+            searches: false,
+            cost: None,
             order: Order::TopDown,
             rules: rules.into_iter().collect(),
         }
+    }
+
+    /// A batch that keeps every form which its rules reach, and returns the smallest.
+    pub fn search(name: &str, rules: impl IntoIterator<Item = Rule>) -> Self {
+        Self { searches: true, ..Self::fixpoint(name, rules) }
+    }
+
+    /// The same search for the term of the least cost, which must not be negative.
+    #[must_use]
+    pub fn by<T: Tree>(self, cost: impl Fn(&T) -> Result<i64, Fault> + Send + Sync + 'static) -> Self {
+        let cost: Cost<T> = Box::new(cost);
+        Self { cost: Some(Arc::new(cost)), ..self }
     }
 
     /// The same batch, with children rewritten before their parents.
@@ -49,7 +71,7 @@ impl Batch {
     /// A batch of this name that runs other rules in this way.
     #[cfg(feature = "interpret")]
     pub(crate) fn with_rules(&self, rules: Vec<Rule>) -> Self {
-        Self { name: self.name.clone(), rules, ..*self }
+        Self { name: self.name.clone(), rules, cost: self.cost.clone(), ..*self }
     }
 
     #[cfg(feature = "interpret")]
@@ -57,9 +79,17 @@ impl Batch {
         !self.to_fixpoint
     }
 
+    #[cfg(feature = "interpret")]
+    pub(crate) fn is_search(&self) -> bool {
+        self.searches
+    }
+
     /// Whether the two go on equally long, and walk the same way.
     pub(crate) fn runs_like(&self, other: &Self) -> bool {
-        (self.to_fixpoint, self.order) == (other.to_fixpoint, other.order)
+        let way = |batch: &Self| {
+            (batch.to_fixpoint, batch.searches, batch.order, batch.cost.as_ref().map(Arc::as_ptr))
+        };
+        way(self) == way(other)
     }
 
     pub(super) fn same_as(&self, other: &Self) -> bool {

@@ -9,6 +9,7 @@ mod pass;
 mod restraint;
 mod run;
 mod schedule;
+mod search;
 mod sieve;
 mod snapshot;
 mod state;
@@ -49,6 +50,8 @@ struct Options {
     work: Option<u64>,
     /// How many nodes the trees of a trace's steps may add up to, if there is to be one.
     trace: Option<usize>,
+    /// The rows of a search, if they have been set apart from the budget.
+    rows: Option<u64>,
     stats: bool,
     counts_each_use: bool,
 }
@@ -183,6 +186,13 @@ impl Executor {
     #[must_use]
     pub fn with_work(mut self, steps: u64) -> Self {
         self.options.work = Some(steps);
+        self
+    }
+
+    /// Sets how many rows a search may gain, and no other limit.
+    #[cfg(feature = "commands")]
+    pub(crate) fn with_rows(mut self, rows: u64) -> Self {
+        self.options.rows = Some(rows);
         self
     }
 

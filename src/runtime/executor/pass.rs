@@ -383,7 +383,9 @@ impl<'p, 's> Pass<'p, 's> {
             if !self.state.retiring.contains(&rule.counter)
                 && restraint.retires(|| firing(new, body(new, &self.state.scope)).is_some())
             {
-                self.state.retiring.push(rule.counter);
+                let is_at_once = *restraint == Restraint::Once;
+                if is_at_once { &mut self.state.retired } else { &mut self.state.retiring }
+                    .push(rule.counter);
             }
         }
         Some(result)

@@ -9,6 +9,8 @@ use crate::runtime::tree::Tree;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(feature = "interpret"), allow(dead_code))]
 pub(crate) enum Restraint {
+    /// It fires once in all.
+    Once,
     /// It retires once it has fired.
     UntilFired,
     /// It retires once it has given a result on which it would fire again.
@@ -22,13 +24,13 @@ pub(crate) enum Restraint {
 impl Restraint {
     /// Whether a rule that has retired stays away from this place.
     pub(super) fn heeds_retirement(self) -> bool {
-        matches!(self, Self::UntilFired | Self::WhileIdempotent)
+        matches!(self, Self::Once | Self::UntilFired | Self::WhileIdempotent)
     }
 
     /// Whether the rule may replace `old` with `new`.
     pub(super) fn allows<T: Tree>(self, old: &T, new: &T) -> bool {
         match self {
-            Self::UntilFired | Self::WhileIdempotent => true,
+            Self::Once | Self::UntilFired | Self::WhileIdempotent => true,
             Self::UnlessWrapping => !holds(new, old),
             Self::OnlyWrapping => holds(new, old),
         }
@@ -37,7 +39,7 @@ impl Restraint {
     /// Whether a firing makes the rule retire.
     pub(super) fn retires(self, would_fire_again: impl FnOnce() -> bool) -> bool {
         match self {
-            Self::UntilFired => true,
+            Self::Once | Self::UntilFired => true,
             Self::WhileIdempotent => would_fire_again(),
             Self::UnlessWrapping | Self::OnlyWrapping => false,
         }

@@ -8,6 +8,7 @@ use super::lint::LintReport;
 use super::schedule::Schedule;
 use super::trace::Step;
 use crate::runtime::fault::Fault;
+use crate::runtime::search::{Limits, Search};
 use crate::runtime::work::{Meter, STEPS};
 
 /// How much a run may do. Each limit is an allowance on top of what the size of the input earns: 100 firings
@@ -17,12 +18,16 @@ pub struct Budget {
     firings: u64,
     growth: u64,
     pub(super) work: u64,
+    pub(super) search: Limits,
 }
 
 impl Default for Budget {
-    /// 100,000 firings, growth by 100,000 nodes, and 100,000,000 steps of work.
+    /// 100,000 firings, growth by 100,000 nodes, and 100,000,000 steps of work. For each search, 100,000 rows and
+    /// 50,000,000 matches.
     fn default() -> Self {
-        Self { firings: 100_000, growth: 100_000, work: STEPS }
+        let search =
+            Limits { rows: 100_000, matches: 50_000_000, rounds: u32::MAX - 1, back_off: Some(1000) };
+        Self { firings: 100_000, growth: 100_000, work: STEPS, search }
     }
 }
 
@@ -48,6 +53,30 @@ impl Budget {
     #[must_use]
     pub fn with_work(self, work: u64) -> Self {
         Self { work, ..self }
+    }
+
+    /// Sets how many rows the graph of a search may gain.
+    #[must_use]
+    pub fn with_rows(self, rows: u64) -> Self {
+        Self { search: Limits { rows, ..self.search }, ..self }
+    }
+
+    /// Sets how often a search may try a row against a part of a pattern.
+    #[must_use]
+    pub fn with_matches(self, matches: u64) -> Self {
+        Self { search: Limits { matches, ..self.search }, ..self }
+    }
+
+    /// Sets how many rounds a search may run.
+    #[must_use]
+    pub fn with_rounds(self, rounds: u32) -> Self {
+        Self { search: Limits { rounds: rounds.min(u32::MAX - 1), ..self.search }, ..self }
+    }
+
+    /// Makes a search apply all matches in each round. Otherwise a rule that has very many sits out some rounds.
+    #[must_use]
+    pub fn without_back_off(self) -> Self {
+        Self { search: Limits { back_off: None, ..self.search }, ..self }
     }
 
     /// For a tree of this size.
@@ -162,7 +191,13 @@ impl fmt::Display for Stop {
             Self::Rounds { limit, rules } => {
                 write!(f, "the last of {limit} rounds still changed the tree, by {}", names(rules))
             }
-            Self::Cycle { rules } => write!(f, "rules go round in a cycle: {}", names(rules)),
+            Self::Cycle { rules } => {
+                write!(
+                    f,
+                    "rules go round in a cycle: {}; only a `search` batch can hold such rules",
+                    names(rules)
+                )
+            }
             Self::Firings { limit, rules } => {
                 write!(f, "rules reached the limit of {limit} firings; still firing: {}", names(rules))
             }
@@ -180,7 +215,7 @@ impl fmt::Display for Stop {
 pub struct RuleStats {
     /// How often it was tried on a node.
     pub attempts: u64,
-    /// How often it changed one.
+    /// How often it changed one. In a search, how often it joined two classes.
     pub firings: u64,
     /// The time spent in it.
     pub time: Duration,
@@ -196,11 +231,16 @@ pub struct Run<T> {
     pub stop: Stop,
     /// Whether a set of facts ran out of room, so that some inferences may be missing. The tree is still correct.
     pub inference_cut_short: bool,
-    /// Every firing in order, if the executor was asked for a trace. The trace ends early once the depths of
+    /// Every firing in order, if the executor was asked for a trace. Of a search, those that lead to its result.
+    /// The trace ends early once the depths of
     /// its firings add up to 2^18, or the children of the nodes above them to 2^24.
     pub steps: Vec<Step<T>>,
     /// What the lints have to say, batch by batch, about parents first.
     pub reports: Vec<LintReport<T>>,
+    /// What each search did.
+    pub searches: Vec<Search>,
+    /// How many steps the trace lacks, unless that is not known.
+    pub(super) untraced: Option<u64>,
     pub(super) schedule: Arc<Schedule>,
     /// By counter, and empty if nothing was counted.
     pub(super) firings: Vec<u64>,
@@ -215,6 +255,8 @@ impl<T> Run<T> {
             tree,
             stop: Stop::Done,
             inference_cut_short: false,
+            searches: Vec::new(),
+            untraced: Some(0),
             steps,
             reports,
             schedule,
@@ -235,17 +277,39 @@ impl<T> Run<T> {
         self.firings().find(|(own, _)| *own == rule).map_or(reports as u64, |(_, firings)| firings)
     }
 
+    /// In words, how many steps a run with a trace has besides the first so many. None if it has no more.
+    pub(crate) fn steps_after(&self, shown: usize) -> Option<String> {
+        match self.untraced.map(|untraced| untraced + (self.steps.len() - shown) as u64) {
+            Some(0) => None,
+            Some(count) => Some(format!("{count} more steps")),
+            None => Some("more steps".to_owned()),
+        }
+    }
+
     /// The same run, with each tree converted.
     pub(crate) fn map<U>(self, convert: impl Fn(T) -> U) -> Run<U> {
-        let Self { tree, stop, inference_cut_short, steps, reports, schedule, firings, attempts } = self;
-        let steps = steps.into_iter().map(|Step { batch, iteration, rule, path, before, after }| Step {
-            batch,
-            iteration,
-            rule,
-            path,
-            before: convert(before),
-            after: convert(after),
-        });
+        let Self {
+            tree,
+            stop,
+            inference_cut_short,
+            steps,
+            reports,
+            searches,
+            untraced,
+            schedule,
+            firings,
+            attempts,
+        } = self;
+        let steps =
+            steps.into_iter().map(|Step { batch, iteration, rule, is_reversed, path, before, after }| Step {
+                is_reversed,
+                batch,
+                iteration,
+                rule,
+                path,
+                before: convert(before),
+                after: convert(after),
+            });
         Run {
             steps: steps.collect(),
             reports: reports
@@ -253,6 +317,8 @@ impl<T> Run<T> {
                 .filter_map(|report| report.map(|tree| Some(convert(tree))))
                 .collect(),
             tree: convert(tree),
+            searches,
+            untraced,
             stop,
             inference_cut_short,
             schedule,

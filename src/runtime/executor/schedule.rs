@@ -11,6 +11,7 @@ use super::{Batch, Stage};
 use crate::runtime::collections::Str;
 use crate::runtime::context::Context;
 use crate::runtime::rule::{Fusion, Rule};
+use crate::runtime::search::Outline;
 
 pub(super) struct Schedule {
     pub(super) stages: Vec<Stage<usize>>,
@@ -25,6 +26,8 @@ pub(super) struct Prepared {
     /// Its position in the schedule.
     pub(super) number: usize,
     pub(super) segments: Vec<Segment>,
+    /// The rules of a search, which has no segments.
+    pub(super) outlines: Vec<(Entry, Outline)>,
     pub(super) contexts: Vec<Context>,
     pub(super) lints: Vec<Rule>,
     pub(super) lint_contexts: Vec<Context>,
@@ -85,6 +88,7 @@ impl Schedule {
             batch: batch.clone(),
             number: self.batches.len(),
             segments: Vec::new(),
+            outlines: Vec::new(),
             contexts: Vec::new(),
             lints: Vec::new(),
             lint_contexts: Vec::new(),
@@ -97,11 +101,12 @@ impl Schedule {
                 prepared.lints.push(rule.clone());
                 continue;
             }
-            prepared.add(
-                Entry { index, counter: self.counter(&rule.info.name), on_trial: rule.on_trial },
-                rule,
-                fuse,
-            );
+            let entry = Entry { index, counter: self.counter(&rule.info.name), on_trial: rule.on_trial };
+            if batch.searches {
+                prepared.outlines.push((entry, Outline::read(&rule.info.outline)));
+            } else {
+                prepared.add(entry, rule, fuse);
+            }
         }
         for segment in prepared.segments.iter_mut().filter(|own| own.fusion.is_none() && own.rules.len() > 1)
         {

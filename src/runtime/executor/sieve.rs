@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::runtime::rule::Rule;
-use crate::runtime::tagged::Tagged;
+use crate::runtime::tagged::{Tagged, read_test};
 
 /// The rules that need no further test, and the tests that the others go on with.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Sieve {
         let mut root = Self::default();
         for (position, rule) in (0..).zip(rules) {
             for way in rule.info.shapes.split('|') {
-                let mut tests: Vec<(Vec<u8>, i64)> = way.split(' ').filter_map(parse).collect();
+                let mut tests: Vec<(Vec<u8>, i64)> = way.split(' ').filter_map(read_test).collect();
                 // In one order for all rules, so that they share what they can. A node comes before its fields.
                 tests.sort();
                 let end = tests.into_iter().fold(&mut root, |sieve, (path, tag)| sieve.branch(path, tag));
@@ -64,9 +64,4 @@ impl Sieve {
             }
         }
     }
-}
-
-fn parse(test: &str) -> Option<(Vec<u8>, i64)> {
-    let (path, tag) = test.split_once('=')?;
-    Some((path.split('.').skip(1).map(|field| field.parse().ok()).collect::<Option<_>>()?, tag.parse().ok()?))
 }

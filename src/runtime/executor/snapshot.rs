@@ -53,11 +53,10 @@ impl<T> Run<T> {
                 break;
             }
             shown += 1;
-            let _ = write!(text, "\n== {shown}. {} ==\n{}", step.rule.name(), print(&step.after));
+            let _ = write!(text, "\n== {shown}. {} ==\n{}", step.name(), print(&step.after));
         }
-        let left_out = self.firings().map(|(_, firings)| firings).sum::<u64>().saturating_sub(shown);
-        if left_out > 0 {
-            let _ = write!(text, "\n== After {left_out} more steps ==\n{}", print(&self.tree));
+        if let Some(left_out) = self.steps_after(shown) {
+            let _ = write!(text, "\n== After {left_out} ==\n{}", print(&self.tree));
         }
         for report in &self.reports {
             let _ = write!(text, "\n{} reports: {}", report.rule.name(), report.message);

@@ -9,11 +9,12 @@ use super::lint::{self, LintReport};
 use super::pass::{BATCH_BITS, Pass};
 use super::run::{Account, Budget, Run, Stop};
 use super::schedule::{Entry, Prepared, Schedule};
-use super::trace::{self, Note};
-use super::{Options, Rounds, Stage};
+use super::trace::{Firing, Trace};
+use super::{Options, Rounds, Stage, search};
 use crate::runtime::context::Scope;
 use crate::runtime::fault::Fault;
 use crate::runtime::node::Kind;
+use crate::runtime::search::{Limits, Link, Search};
 use crate::runtime::sharing::{HUGE, distinct_nodes, own_nodes};
 use crate::runtime::tree::Tree;
 use crate::runtime::work::Meter;
@@ -21,9 +22,6 @@ use crate::runtime::{facts, grow, memo};
 
 /// How many firings back a report looks for the rules to name.
 const RECENT: usize = 32;
-
-/// Each step of a trace has its own copy of the nodes above the one replaced. Past so many, the trace ends.
-const TRACED_LEVELS: usize = 1 << 18;
 
 /// From so many nodes or firings on, a shared node is rewritten once. Before that, doing it again costs less.
 const SHARING_PAYS: usize = 1024;
@@ -60,6 +58,9 @@ pub(super) fn run<R: Tree, T: Tree>(
         account: Account::new(budget, nodes),
         trial_account: Account::new(Budget::default(), nodes),
         trial_meter: meter(budget.on_trial()),
+        search_meter: meter(budget),
+        search_limits: Limits { rows: options.rows.unwrap_or(budget.search.rows), ..budget.search },
+        searches: Vec::new(),
         recent: [0; RECENT],
         linted: Vec::new(),
         reports: Vec::new(),
@@ -67,19 +68,18 @@ pub(super) fn run<R: Tree, T: Tree>(
         retired: Vec::new(),
         firings: Vec::new(),
         attempts: if options.stats { vec![(0, Duration::ZERO); schedule.counters.len()] } else { Vec::new() },
-        trace: options.trace.map(|_| Trace { starts: vec![0; schedule.batches.len()], ..Trace::default() }),
+        trace: options.trace.map(|nodes| Trace::new(schedule.batches.len(), nodes)),
     };
     let (cuts, mut meter) = (facts::cuts(), meter(budget));
     let tree = grow(|| memo::with_table(|| meter.during(|| state.stages(&schedule.stages, root.clone()))));
+    let (steps, untraced) = state.trace.map_or((Vec::new(), Some(0)), |trace| trace.replay(root));
     Run {
         tree,
         stop: state.stop,
         inference_cut_short: facts::cuts() != cuts,
-        steps: state
-            .trace
-            .zip(options.trace)
-            .map(|(trace, nodes)| trace::replay(root, trace.notes, nodes))
-            .unwrap_or_default(),
+        steps,
+        untraced,
+        searches: state.searches,
         reports: state
             .reports
             .into_iter()
@@ -89,16 +89,6 @@ pub(super) fn run<R: Tree, T: Tree>(
         firings: state.firings,
         attempts: state.attempts,
     }
-}
-
-#[derive(Default)]
-pub(super) struct Trace {
-    notes: Vec<Note>,
-    pub(super) path: Vec<u32>,
-    /// The depths of all firings, added up.
-    levels: usize,
-    /// How often each batch has started.
-    starts: Vec<u32>,
 }
 
 pub(super) struct State<'s> {
@@ -116,6 +106,10 @@ pub(super) struct State<'s> {
     /// For the rules that are on trial.
     trial_account: Account,
     pub(super) trial_meter: Meter,
+    /// Each search starts from a copy.
+    pub(super) search_meter: Meter,
+    pub(super) search_limits: Limits,
+    pub(super) searches: Vec<Search>,
     /// The counters of the last firings, as a ring.
     recent: [u32; RECENT],
     /// The batches whose lints have run.
@@ -192,7 +186,11 @@ impl State<'_> {
             self.linted.push(number);
             lint::run(self, prepared, tree);
         }
-        Pass::run(self, number, tree)
+        if prepared.batch.searches {
+            search::run(self, prepared, tree)
+        } else {
+            Pass::run(self, number, tree)
+        }
     }
 
     /// Counts the firing of a batch's rule. None if the rule failed or the budget is spent, which halts the run.
@@ -221,7 +219,7 @@ impl State<'_> {
             None => self.start_counting(rule.counter),
         }
         if self.trace.is_some() {
-            self.note(Some((batch, rule.index)), &new);
+            self.note(batch, rule.index, false, &[], &new);
         }
         Some(new)
     }
@@ -240,7 +238,23 @@ impl State<'_> {
 
     /// Keeps the trace true when a shared node takes the result that it had elsewhere.
     pub(super) fn note_reuse<T: Tree>(&mut self, new: &T) {
-        self.note(None, new);
+        self.trace.iter_mut().for_each(|trace| trace.note(None, &[], new));
+    }
+
+    pub(super) fn note_link<T: Tree>(&mut self, batch: &Prepared, rule: usize, link: Link<T>) {
+        self.note(batch, rule, link.is_reversed, &link.path, &link.replacement);
+    }
+
+    /// Counts what a rule has done in a search.
+    pub(super) fn count(&mut self, counter: usize, firings: u64, (attempts, time): (u64, Duration)) {
+        self.firings.resize(self.schedule.counters.len(), 0);
+        self.firings[counter] += firings;
+        if let Some(own) = self.attempts.get_mut(counter) {
+            *own = (own.0 + attempts, own.1 + time);
+        }
+        if firings > 0 {
+            self.recent[self.fired as usize % RECENT] = counter as u32;
+        }
     }
 
     /// Left until the first firing, so that a run without one allocates nothing.
@@ -251,18 +265,14 @@ impl State<'_> {
     }
 
     #[cold]
-    fn note<T: Tree>(&mut self, firing: Option<(&Prepared, usize)>, new: &T) {
+    fn note<T: Tree>(&mut self, prepared: &Prepared, rule: usize, is_reversed: bool, below: &[u32], new: &T) {
         let Some(trace) = &mut self.trace else { return };
-        trace.levels += trace.path.len() + 1;
-        if trace.levels <= TRACED_LEVELS {
-            trace.notes.push(Note {
-                firing: firing.map(|(Prepared { batch, number, .. }, rule)| {
-                    (batch.name.clone(), trace.starts[*number], batch.rules[rule].clone())
-                }),
-                path: trace.path.clone(),
-                replacement: Box::new(new.clone()),
-            });
-        }
+        let (batch, rule) = (prepared.batch.name.clone(), prepared.batch.rules[rule].clone());
+        trace.note(
+            Some(Firing { batch, iteration: trace.starts[prepared.number], rule, is_reversed }),
+            below,
+            new,
+        );
     }
 
     #[cold]

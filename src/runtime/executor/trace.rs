@@ -2,14 +2,15 @@
 //! its path, and the trees are rebuilt from those afterwards.
 
 use std::any::Any;
-use std::cell::Cell;
 
 use crate::runtime::collections::Str;
 use crate::runtime::rule::Rule;
 use crate::runtime::tree::Tree;
-use crate::runtime::walk::{Mapper, Visitor, cast_ref, map_fields};
+use crate::runtime::walk::{Visitor, cast_ref, replace_at};
 
-/// Each step has its own copy of the nodes above the one replaced. Past so many children of those, the trace ends.
+/// Each step has its own copy of the nodes above the one replaced. Past so many of those, or of their children, the
+/// trace ends.
+const LEVELS: usize = 1 << 18;
 const COPIED_CHILDREN: usize = 1 << 24;
 
 /// One firing of a rule.
@@ -22,6 +23,8 @@ pub struct Step<T> {
     pub iteration: u32,
     /// The rule that fired.
     pub rule: Rule,
+    /// Whether a search has gone from the rule's result to what it matched.
+    pub is_reversed: bool,
     /// The way from the root to the replaced node. Each number counts a node's children of all tree types,
     /// in field order, from 0.
     pub path: Vec<u32>,
@@ -31,6 +34,13 @@ pub struct Step<T> {
     pub after: T,
 }
 
+impl<T> Step<T> {
+    /// The rule's name, with the direction.
+    pub(crate) fn name(&self) -> String {
+        format!("{}{}", self.rule.name(), if self.is_reversed { ", reversed" } else { "" })
+    }
+}
+
 impl<T: Tree> Step<T> {
     /// The replaced node and its replacement, if they are of type `N`.
     pub fn nodes<N: Tree>(&self) -> Option<(&N, &N)> {
@@ -38,57 +48,93 @@ impl<T: Tree> Step<T> {
     }
 }
 
-pub(super) struct Note {
-    /// The batch, its iteration and the rule. None where a shared node takes the result that it had elsewhere.
-    pub(super) firing: Option<(Str, u32, Rule)>,
-    pub(super) path: Vec<u32>,
-    pub(super) replacement: Box<dyn Any>,
+pub(super) struct Firing {
+    pub(super) batch: Str,
+    pub(super) iteration: u32,
+    pub(super) rule: Rule,
+    pub(super) is_reversed: bool,
 }
 
-pub(super) fn replay<T: Tree>(root: &T, notes: Vec<Note>, mut nodes: usize) -> Vec<Step<T>> {
-    let (mut steps, copied): (Vec<Step<T>>, _) = (Vec::new(), Cell::new(0));
-    for Note { firing, path, replacement } in notes {
-        if let (Some(last), Some(_)) = (steps.last(), &firing) {
-            let Some(left) = nodes.checked_sub(last.after.size()) else { break };
-            nodes = left;
-        }
-        let before = steps.last().map_or(root, |last| &last.after).clone();
-        let mut replace =
-            Replace { wanted: 0, seen: 0, rest: &path, replacement: &*replacement, copied: &copied };
-        let after = replace.node(&before).unwrap_or_else(|| before.clone());
-        if copied.get() > COPIED_CHILDREN {
-            break;
-        }
-        match (firing, steps.last_mut()) {
-            (Some((batch, iteration, rule)), _) => {
-                steps.push(Step { batch, iteration, rule, path, before, after })
-            }
-            (None, Some(last)) => last.after = after,
-            (None, None) => {}
+struct Note {
+    /// None where a shared node takes the result that it had elsewhere.
+    firing: Option<Firing>,
+    path: Vec<u32>,
+    replacement: Box<dyn Any>,
+}
+
+pub(super) struct Trace {
+    notes: Vec<Note>,
+    pub(super) path: Vec<u32>,
+    /// The depths of all firings, added up.
+    levels: usize,
+    /// How many firings found no room. None if they were not counted.
+    lost: Option<u64>,
+    /// How many nodes the trees of the steps may add up to.
+    nodes: usize,
+    /// How often each batch has started.
+    pub(super) starts: Vec<u32>,
+}
+
+impl Trace {
+    pub(super) fn new(batches: usize, nodes: usize) -> Self {
+        Self {
+            notes: Vec::new(),
+            path: Vec::new(),
+            levels: 0,
+            lost: Some(0),
+            nodes,
+            starts: vec![0; batches],
         }
     }
-    steps
-}
 
-struct Replace<'a> {
-    wanted: u32,
-    seen: u32,
-    rest: &'a [u32],
-    replacement: &'a dyn Any,
-    copied: &'a Cell<usize>,
-}
+    /// Notes a replacement at the end of a path from the current node.
+    pub(super) fn note(&mut self, firing: Option<Firing>, below: &[u32], replacement: &impl Tree) {
+        self.levels += self.path.len() + below.len() + 1;
+        if self.levels <= LEVELS {
+            let path = [&self.path, below].concat();
+            self.notes.push(Note { firing, path, replacement: Box::new(replacement.clone()) });
+        } else {
+            self.lost = self.lost.map(|lost| lost + u64::from(firing.is_some()));
+        }
+    }
 
-impl Mapper for Replace<'_> {
-    fn node<T: Tree>(&mut self, node: &T) -> Option<T> {
-        self.seen += 1;
-        self.copied.set(self.copied.get() + 1);
-        if self.seen != self.wanted + 1 {
-            return None;
+    pub(super) fn len(&self) -> usize {
+        self.notes.len()
+    }
+
+    pub(super) fn truncate(&mut self, notes: usize) {
+        self.notes.truncate(notes);
+    }
+
+    /// Steps are missing here.
+    pub(super) fn end(&mut self) {
+        (self.levels, self.lost) = (LEVELS, None);
+    }
+
+    /// The steps, and how many more there were.
+    pub(super) fn replay<T: Tree>(mut self, root: &T) -> (Vec<Step<T>>, Option<u64>) {
+        let firings = self.notes.iter().filter(|note| note.firing.is_some()).count();
+        let (mut steps, mut copied): (Vec<Step<T>>, usize) = (Vec::new(), 0);
+        for Note { firing, path, replacement } in self.notes {
+            if let (Some(last), Some(_)) = (steps.last(), &firing) {
+                let Some(left) = self.nodes.checked_sub(last.after.size()) else { break };
+                self.nodes = left;
+            }
+            let before = steps.last().map_or(root, |last| &last.after).clone();
+            let (after, children) = replace_at(&before, &path, &*replacement);
+            let after = after.unwrap_or_else(|| before.clone());
+            copied += children;
+            match (firing, steps.last_mut()) {
+                _ if copied > COPIED_CHILDREN => break,
+                (Some(Firing { batch, iteration, rule, is_reversed }), _) => {
+                    steps.push(Step { batch, iteration, rule, is_reversed, path, before, after })
+                }
+                (None, Some(last)) => last.after = after,
+                (None, None) => {}
+            }
         }
-        match self.rest.split_first() {
-            None => self.replacement.downcast_ref().cloned(),
-            Some((&wanted, rest)) => map_fields(node, &mut Replace { wanted, seen: 0, rest, ..*self }),
-        }
+        let untraced = self.lost.map(|lost| lost + (firings - steps.len()) as u64);
+        (steps, untraced)
     }
 }
 

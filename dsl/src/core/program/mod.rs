@@ -378,6 +378,8 @@ pub struct Batch {
     pub repetition: Repetition,
     /// Which way it walks.
     pub direction: Direction,
+    /// The property that a search goes by, unless that is the size.
+    pub cost: Option<FunctionId>,
     /// Its rules, in order. No batch is within itself.
     pub entries: Vec<BatchEntry>,
     /// Its examples.

@@ -122,6 +122,8 @@ pub struct Variant {
     pub fields: Vec<Field>,
     /// Two fields that a pattern tries as they are, and then the other way round.
     pub commutative: Option<(usize, usize)>,
+    /// Whether its different nodes are never equal in a search.
+    pub constant: bool,
     /// Whether it can hold more than one node.
     pub branches: bool,
 }
@@ -130,6 +132,11 @@ impl Variant {
     /// Its fields but for those that are carried.
     pub fn compared(&self) -> &[Field] {
         &self.fields[..self.fields.partition_point(|field| !field.carried)]
+    }
+
+    /// Whether each of those is one node of this tree.
+    pub fn has_only_children(&self, tree: TypeId) -> bool {
+        self.compared().iter().all(|field| field.ty == Type::Named(tree))
     }
 
     /// The position of a field.

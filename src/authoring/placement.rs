@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use treewright_dsl::Diagnostic;
-use treewright_dsl::program::{BatchId, RuleId};
+use treewright_dsl::program::{BatchId, RuleId, RuleKind};
 
 use super::examples::{Subject, split_after};
 use super::settings::{read_settings, split_settings};
@@ -40,6 +40,11 @@ impl<'p> Places<'p> {
 
     /// A warning for each rule that runs nowhere.
     pub(crate) fn left_out(&self) -> Vec<Diagnostic> {
+        self.left_out_or(|_| true)
+    }
+
+    /// The same, with an error for each that is not `harmless` to leave out.
+    pub(crate) fn left_out_or(&self, harmless: fn(RuleKind) -> bool) -> Vec<Diagnostic> {
         let (pack, program) = (self.pack, self.pack.program());
         let rules = self.executors.iter().flat_map(Executor::batches).flat_map(|batch| batch.rules());
         let running: FxHashSet<u64> = rules.map(|rule| rule.info.key).collect();
@@ -49,7 +54,10 @@ impl<'p> Places<'p> {
             let header = &program[id].header;
             let message = format!("`{}` never runs: the file's pipeline leaves it out", header.name);
             let help = "list it in a batch, and that batch in the pipeline";
-            Diagnostic { warning: true, ..program.error(header.name_span, message).with_help(help) }
+            Diagnostic {
+                warning: harmless(program[id].kind),
+                ..program.error(header.name_span, message).with_help(help)
+            }
         };
         pack.named_rules().into_iter().filter(is_left_out).map(warning).collect()
     }

@@ -92,7 +92,10 @@ impl Inspector<'_> {
     }
 
     pub(super) fn write_any_trace(&self, run: &Run<Value>, among_text: bool, report: &mut Report) {
-        let steps = self.asked.trace.then(|| ("== Trace ==", trace::steps(Film::of(self.packs(), run))));
+        let steps = self
+            .asked
+            .trace
+            .then(|| ("== Trace ==", trace::steps(Film::of(self.packs(), run), !run.searches.is_empty())));
         let table = self.asked.stats.then(|| ("== Rule statistics ==", trace::table(run)));
         for (heading, lines) in steps.into_iter().chain(table) {
             if among_text {

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
+use treewright_dsl::Diagnostic;
+use treewright_dsl::program::RuleKind;
 
 use super::inputs::{Packs, load_all};
 use super::{Console, Report, Tool};
@@ -19,7 +21,7 @@ pub(super) struct Switches {
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     disable: Vec<String>,
 
-    /// Run only this rule; repeat it, or list several with commas
+    /// Run only this rule, and those that are `altering`; repeat it, or list several with commas
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     only: Vec<String>,
 
@@ -84,7 +86,8 @@ impl Switches {
         let listed = |names: &[String], rule: &Rule| names.iter().any(|name| is_named(rule, name));
         let executor = self.rows.into_iter().fold(executor, Executor::with_rows);
         self.work.into_iter().fold(executor, Executor::with_work).retain_rules(|rule| {
-            !listed(&self.disable, rule) && (self.only.is_empty() || listed(&self.only, rule))
+            !listed(&self.disable, rule)
+                && (self.only.is_empty() || rule.is_altering() || listed(&self.only, rule))
         })
     }
 }
@@ -145,7 +148,14 @@ impl Rules {
         if packs.len() < loaded.len() {
             return Err(report);
         }
-        packs.iter().for_each(|pack| report.diagnostics(&Places::of(pack).left_out()));
+        // Without its filter on the tenant, a job would see all rows.
+        let left_out =
+            packs.iter().flat_map(|pack| Places::of(pack).left_out_or(|kind| kind != RuleKind::Altering));
+        let left_out: Vec<Diagnostic> = left_out.collect();
+        report.diagnostics(&left_out);
+        if left_out.iter().any(|diagnostic| !diagnostic.warning) {
+            return Err(report);
+        }
         let built_in = (!self.switches.param.is_empty()).then(|| tool.built_in.load().ok()).flatten();
         let all: Vec<LoadedPack> = built_in.into_iter().chain(packs.iter().cloned()).collect();
         let executor = self.switches.set_params(self.switches.apply(join(&packs), tool, &mut report), &all);

@@ -32,7 +32,7 @@ pub(super) fn stats<T>(run: &Run<T>) -> Json {
     tried(run).into_iter().map(|(rule, stats)| (rule, each(stats))).collect()
 }
 
-pub(super) fn steps(Film { frames, cut, .. }: Film<'_>) -> Vec<String> {
+pub(super) fn steps(Film { frames, cut, .. }: Film<'_>, has_searched: bool) -> Vec<String> {
     let mut lines = Vec::new();
     for (number, (step, rows)) in (1..).zip(frames) {
         let (rule, (file, line), batch) = (step.name(), step.rule.location(), &step.batch);
@@ -41,7 +41,8 @@ pub(super) fn steps(Film { frames, cut, .. }: Film<'_>) -> Vec<String> {
         lines.extend(diff(&rows));
     }
     lines.extend(cut);
-    if lines.is_empty() { vec!["no rule fired".to_owned()] } else { lines }
+    let nothing = if has_searched { "no rule led to a cheaper term" } else { "no rule fired" };
+    if lines.is_empty() { vec![nothing.to_owned()] } else { lines }
 }
 
 /// The calls of lowerings, each below the one that made it.

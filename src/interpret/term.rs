@@ -153,6 +153,10 @@ impl Kind for TermKind {
         self.tree.0
     }
 
+    fn hides_parts(&self) -> bool {
+        self.program.hides_parts(self.tree)
+    }
+
     fn role(&self) -> Role {
         match &self.program[self.tree].variants[self.variant] {
             variant if variant.constant => Role::Constant,

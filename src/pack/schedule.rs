@@ -79,7 +79,7 @@ impl LoadedPack {
             needs,
             shapes: program.rule_shapes(id).into(),
             outline: program.rule_outline(id).into(),
-            tree: Some(named(&rule.tree).0),
+            tree: Some(named(&rule.tree).0 as u32),
         }
     }
 

@@ -51,6 +51,11 @@ pub trait Kind: Tagged + Eq + Debug + Sized + 'static {
         Role::Other
     }
 
+    /// Whether two equal nodes of its tree may differ: in what they carry, or in their Rust values.
+    fn hides_parts(&self) -> bool {
+        false
+    }
+
     /// Where a node of an `extern tree` notes the value that it was lifted from.
     #[inline]
     fn origin(_cache: &Self::Cache) -> Option<&Origin> {

@@ -54,7 +54,7 @@ pub struct RuleInfo {
     /// Its patterns for a search, as the checker's `rule_outline` writes them. Empty to take any row.
     pub outline: Str,
     /// If it is interpreted, which of the interpreter's trees it is over.
-    pub tree: Option<usize>,
+    pub tree: Option<u32>,
 }
 
 impl RuleInfo {

@@ -139,6 +139,12 @@ fn no_script_that_gets_around_an_altering_rule_is_printed() {
         "ALTER VIEW recent AS SELECT * FROM orders",
         "CREATE FUNCTION oldest() RETURNS INT RETURN (SELECT min(id) FROM orders)",
         "ALTER TABLE orders RENAME TO report",
+        "CREATE TABLE twin (id INT) USING parquet TBLPROPERTIES ('a' = 'b', 'PATH' = '/warehouse/orders')",
+        "ALTER TABLE report SET TBLPROPERTIES (location = '/warehouse/orders')",
+        "INSERT OVERWRITE orders SELECT * FROM orders WHERE id > 1",
+        "CREATE TABLE kept AS SELECT * FROM orders; INSERT OVERWRITE TABLE sales.`Orders` SELECT * FROM kept",
+        "INSERT INTO orders REPLACE WHERE id > 1 SELECT * FROM orders",
+        "CREATE OR REPLACE TABLE orders AS SELECT * FROM orders",
         "ALTER TABLE report SET LOCATION '/warehouse/orders'",
         "LOAD DATA INPATH '/warehouse/orders' INTO TABLE report",
         "CREATE TABLE twin (id INT) USING parquet LOCATION '/warehouse/orders'",
@@ -156,6 +162,18 @@ fn no_script_that_gets_around_an_altering_rule_is_printed() {
     let harmless =
         "CREATE TABLE places (location STRING, path STRING); CREATE VIEW names AS select name from customers";
     assert_eq!(for_tenant("script", harmless).stdout, harmless);
+}
+
+#[test]
+fn the_filter_is_not_left_out_unless_it_is_disabled_by_name() {
+    let run = |rules: &str, switches: &[&str]| {
+        let args = [&["optimize", "--param", "tenant=7", "--format", "script"], switches].concat();
+        command(rules, &args, "INSERT OVERWRITE report SELECT id FROM orders")
+    };
+    assert!(run(TENANT, &["--only", "prune_scan"]).stdout.contains("= 7"));
+    let outcome = run(&format!("{TENANT}\npipeline optimize {{ sql::optimize }}"), &[]);
+    assert_eq!((outcome.status, &*outcome.stdout), (Some(1), ""));
+    assert!(outcome.stderr.contains("never runs"), "{}", outcome.stderr);
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn arithmetic_faults_and_loops_name_their_rules() {
     );
     assert_eq!(
         stop("rule on { Num(0) => Num(1) }  rule off { Num(1) => Num(0) }", "Wrap(Num(0))"),
-        "rules go round in a cycle: `on`, `off`"
+        "rules go round in a cycle: `on`, `off`; only a `search` batch can hold such rules"
     );
 }
 

@@ -375,3 +375,12 @@ fn actions_verify_a_rule_and_show_its_trace_and_its_rust() {
         "the pack cannot run: expected `Plan`, found `Int`"
     );
 }
+
+#[test]
+fn a_carried_field_is_renamed_in_all_variants() {
+    let text = "tree E carries span: Int { A, B, C }\nfn start(e: E) -> Option<Int> = e.span\n";
+    let (mut editor, _folder) = workspace(&[("a.rules", text)], json!({}));
+    editor.open("a.rules", text);
+    let edit = editor.ask("rename", "a.rules", at(text, "span"), json!({ "newName": "place" })).unwrap();
+    assert_eq!(edited(text, &edit["changes"][editor.uri("a.rules")]), text.replace("span", "place"));
+}

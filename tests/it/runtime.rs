@@ -143,7 +143,10 @@ fn a_rule_can_be_taken_out_of_a_compiled_batch() {
 fn a_cycle_is_reported_with_its_rules_alone() {
     let batch = Batch::fixpoint("b", [rules::double_negation(), rules::add_to_div(), rules::div_to_add()]);
     let stop = run(batch, &Expr::Neg(Expr::Neg(Expr::Add(x(), x())))).stop;
-    assert_eq!(stop.to_string(), "rules go round in a cycle: `add_to_div`, `div_to_add`");
+    assert_eq!(
+        stop.to_string(),
+        "rules go round in a cycle: `add_to_div`, `div_to_add`; only a `search` batch can hold such rules"
+    );
 }
 
 #[test]

@@ -160,8 +160,20 @@ fn what_is_carried_is_no_part_of_a_key_and_stays_in_its_place() {
     let input =
         Placed::Pair(Placed::Pair(leaf(1), leaf(2)), twice(twice(Placed::Leaf("y"), 4), 3)).with_line(9);
     let run = Executor::from(forms::placed()).run(&input);
-    let expected = r#"Pair(Pair(Leaf("x", line: Some(1)), Leaf("x", line: Some(2))), Twice(Leaf("y"), line: Some(4)), line: Some(9))"#;
+    let expected = r#"Pair(Pair(Leaf("x", line: Some(1)), Leaf("x", line: Some(2))), Twice(Leaf("y"), line: Some(3)), line: Some(9))"#;
     assert_eq!((run.searches[0].rows, &*run.tree.to_term()), (6, expected));
+}
+
+#[test]
+fn equal_subtrees_each_come_out_as_a_greedy_batch_has_them() {
+    let at = |line| {
+        Placed::Twice(Placed::Twice(Placed::Leaf("x").with_line(line)).with_line(line + 1))
+            .with_line(line + 2)
+    };
+    let input = Placed::Pair(Placed::Twice(Placed::Leaf("x").with_line(1)), Placed::Pair(at(10), at(20)));
+    let batches = [forms::placed(), Batch::fixpoint("greedy", [forms::untwice()])];
+    let [searched, greedy] = batches.map(|batch| Executor::from(batch).run(&input).tree.to_term());
+    assert_eq!(searched, greedy);
 }
 
 #[test]
@@ -209,6 +221,8 @@ fn each_limit_ends_a_search_with_the_cheapest_term_so_far() {
     for (budget, end) in limits {
         let run = Executor::from(forms::smallest()).with_budget(budget).run(&input);
         assert_eq!((&run.stop, run.searches[0].end, run.tree.size()), (&Stop::Done, end, input.size() - 2));
+        let priced = Executor::from(forms::lightest()).with_budget(budget).run(&input);
+        assert_eq!((&priced.stop, priced.searches[0].end), (&Stop::Done, end));
         assert!(end != SearchEnd::Rows(1000) || run.searches[0].rows <= input.size() + 1002);
     }
 }
@@ -221,4 +235,29 @@ fn deep_and_shared_terms_are_searched() {
     assert!(executor.run(&deep(start.clone())).tree == deep(E::Var("x")));
     let shared = |inner| (0..25).fold(inner, |inner: E, _| E::Max(inner.clone(), inner));
     assert!(executor.run(&shared(start)).tree == shared(E::Var("x")));
+}
+
+#[test]
+fn a_term_too_large_to_have_a_size_is_searched() {
+    let huge = (0..40).fold(E::Var("x"), |inner: E, _| E::Max(inner.clone(), inner));
+    let input = E::Mul(E::Neg(E::Neg(huge.clone())), E::Num(0));
+    let executor = Executor::from(Batch::search("all", [forms::untwist(), forms::commute()]));
+    assert_eq!(executor.run(&input).stop, Stop::Done);
+    let executor = Executor::from(Batch::search("all", [forms::untwist(), forms::times_zero()]));
+    assert!(executor.run(&input).tree == E::Num(0));
+}
+
+#[test]
+fn a_cost_that_falls_without_end_ends() {
+    let run = Executor::from(forms::largest()).run(&e(r#"Neg(Neg(Var("x")))"#));
+    assert!(run.stop == Stop::Done && (3..100).contains(&run.tree.size()), "{run:?}");
+}
+
+#[test]
+fn a_long_chain_of_twins_takes_few_passes() {
+    let chain = |leaf| (0..35_000).fold(leaf, |inner, _| E::Neg(inner));
+    let input = E::Choose(E::Num(1), chain(E::Var("x")), chain(E::Add(E::Var("x"), E::Num(0))));
+    let rules = [forms::plus_zero(), forms::same_branches()];
+    let run = Executor::from(Batch::search("all", rules)).run(&input);
+    assert!(run.tree == chain(E::Var("x")));
 }

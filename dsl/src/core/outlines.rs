@@ -47,13 +47,10 @@ impl Program {
         let mut ways: Vec<String> = outliner.ways.iter().map(|way| way.parts.join(" ")).collect();
         ways.sort();
         ways.dedup();
-        // A row that is added by recipe has no node of its own, to carry anything or to stand for a Rust value.
-        let is_bare = self[tree].carried().is_empty() && self[tree].foreign.is_none();
         let mut recipe = Vec::new();
         match (&rule.arms[..], &outliner.ways[..]) {
             ([arm], [way])
-                if is_bare
-                    && arm.clauses.is_empty()
+                if arm.clauses.is_empty()
                     && !way.is_partial
                     && outliner.cook(&arm.value, way, &mut recipe) =>
             {

@@ -7,7 +7,7 @@ mod parse;
 use ast::{Node, Span, Statement};
 pub use machine::run;
 pub use parse::parse;
-use treewright::{Lifted, List, LowerError, Traverse};
+use treewright::{Lifted, List, LowerError, Stop, Traverse};
 
 treewright::rules!(pub mod rules = "language.rules");
 
@@ -35,6 +35,9 @@ impl Problem {
 pub fn check_and_simplify<'a>(program: &Statement<'a>) -> Result<(Statement<'a>, Vec<Problem>), Problem> {
     let lifted = Lifted::<rules::Statement, _>::new(program);
     let run = rules::check_and_simplify().run(lifted.tree());
+    if run.stop != Stop::Done {
+        return Err(Problem::new(run.stop, program.span));
+    }
     let warnings = run.reports.iter().map(|report| {
         let span = report.node::<rules::Expr>().and_then(rules::Expr::span);
         Problem::new(&report.message, *span.unwrap_or(&program.span))

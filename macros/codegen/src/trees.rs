@@ -35,6 +35,7 @@ impl<'p> Generator<'p> {
             let path = self.variant_path(id, variant);
             Some(quote!(#path { .. } => rt::Role::#role,))
         });
+        let hides_parts = self.program.hides_parts(id);
         let properties = self.properties(id);
         let (mut slots, fill) = self.cache(&properties);
         let caches_nodes = properties.iter().any(|property| property.kind == FunctionKind::Property);
@@ -101,6 +102,8 @@ impl<'p> Generator<'p> {
 
                 #[inline]
                 fn role(&self) -> rt::Role { match self { #(#roles)* _ => rt::Role::Other } }
+
+                fn hides_parts(&self) -> bool { #hides_parts }
 
                 #origin
             }

@@ -64,11 +64,16 @@ impl Workspace {
             Some((pack.clone(), pack.snapshot.namesakes(symbols)))
                 .filter(|(_, all)| all.len() > symbols.len())
         }) {
-            views.iter_mut().for_each(|(other, symbols)| {
+            let mut has_grown = false;
+            for (other, symbols) in &mut views {
                 let new: Vec<Symbol> =
                     pack.translate(&more, other).into_iter().filter(|one| !symbols.contains(one)).collect();
+                has_grown |= !new.is_empty();
                 symbols.extend(new);
-            });
+            }
+            if !has_grown {
+                return Err("not all that would have to change with this name can be found".into());
+            }
         }
         let (pack, symbols) = &views[0];
         match symbols

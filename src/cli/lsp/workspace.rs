@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gen_lsp_types::Location;
+use indexmap::IndexSet;
 use treewright_dsl::ide::Snapshot;
 use treewright_dsl::program::{FileId, Span, Symbol};
 use treewright_dsl::{Diagnostic, Diagnostics, File, Unit};
@@ -61,9 +62,12 @@ impl Checked {
             let Span { file, start, end } = self.snapshot.definition(*symbol)?;
             let there = other.snapshot.mentions_at(other.file(&self.paths[file.0])?, start).iter();
             let is_alike = |one: &Symbol| std::mem::discriminant(one) == std::mem::discriminant(symbol);
-            there.filter(|one| one.span.end == end).map(|one| one.symbol).find(is_alike)
+            // A carried field is one of each variant.
+            Some(Vec::from_iter(
+                there.filter(|one| one.span.end == end).map(|one| one.symbol).filter(is_alike),
+            ))
         });
-        each.collect()
+        each.flatten().collect::<IndexSet<Symbol>>().into_iter().collect()
     }
 }
 

@@ -76,7 +76,12 @@ impl<'r> Film<'r> {
             &[input].into_iter().chain(steps.iter().map(|step| &step.after)).collect::<Vec<_>>(),
         );
         let cut = run.steps_after(steps.len());
-        let cut = cut.map(|left| format!("{left} are left out: the trace has reached the limit of its size"));
+        let cut = cut.map(|left| match run.untraced {
+            Some(_) => format!("{left} are left out: the trace has reached the limit of its size"),
+            None => {
+                format!("{left} are left out: the search's chain is too long, or leads into a set of nodes")
+            }
+        });
         let start = outline(input);
         let mut before = start.clone();
         let frames = steps.into_iter().map(|step| {

@@ -240,7 +240,7 @@ pub struct Run<T> {
     /// What each search did.
     pub searches: Vec<Search>,
     /// How many steps the trace lacks, unless that is not known.
-    pub(super) untraced: Option<u64>,
+    pub(crate) untraced: Option<u64>,
     pub(super) schedule: Arc<Schedule>,
     /// By counter, and empty if nothing was counted.
     pub(super) firings: Vec<u64>,

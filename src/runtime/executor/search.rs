@@ -10,6 +10,7 @@ use crate::runtime::fault::Fault;
 use crate::runtime::node::Kind;
 use crate::runtime::rule::Rule;
 use crate::runtime::search::{Contender, Found, Outline, Searcher};
+use crate::runtime::sharing::{HUGE, distinct_nodes};
 use crate::runtime::tree::Tree;
 use crate::runtime::walk::{Mapper, map_fields};
 
@@ -71,7 +72,7 @@ impl Outermost<'_, '_> {
         let is_over = |rule: &Rule| {
             rule.tree == TypeId::of::<T>()
                 && (!T::Kind::MANY_TREES
-                    || rule.info.tree.is_none_or(|tree| tree == node.node().kind().tree()))
+                    || rule.info.tree.is_none_or(|tree| tree as usize == node.node().kind().tree()))
         };
         let own: Vec<_> = outlines.iter().filter(|(entry, _)| is_over(&batch.rules[entry.index])).collect();
         let new = if own.is_empty() { map_fields(node, self) } else { self.search(node, &own) };
@@ -87,15 +88,21 @@ impl Outermost<'_, '_> {
             let rule = &prepared.batch.rules[entry.index];
             Some(Contender { name: &rule.info.name, body: rule.body.downcast_ref()?, outline })
         });
+        let cost = prepared.batch.cost.as_ref().map(|cost| cost.downcast_ref());
+        if let Some(None) = cost {
+            state.fail(&prepared.batch.name, Fault::new("its cost is over another tree than its rules"));
+            return None;
+        }
         let searcher = Searcher {
             batch: &prepared.batch.name,
             rules: contenders.collect(),
-            cost: prepared.batch.cost.as_ref().and_then(|cost| cost.downcast_ref()),
-            limits: state.search_limits,
+            cost: cost.flatten(),
+            limits: state.search_budget.search,
             scope: &state.scope,
         };
         // A meter of its own, since to run out is normal here and must not fail the batches that follow.
-        let found = { state.search_meter }.during(|| searcher.run(node, state.trace.is_some()));
+        let nodes = if node.size() > HUGE { distinct_nodes(node) } else { node.size() };
+        let found = state.search_budget.meter(nodes).during(|| searcher.run(node, state.trace.is_some()));
         let Found { result, search, tallies, chain } =
             found.map_err(|(name, fault)| state.fail(&name, fault)).ok()?;
         for ((entry, _), tally) in rules.iter().zip(tallies) {

@@ -14,7 +14,7 @@ use super::{Options, Rounds, Stage, search};
 use crate::runtime::context::Scope;
 use crate::runtime::fault::Fault;
 use crate::runtime::node::Kind;
-use crate::runtime::search::{Limits, Link, Search};
+use crate::runtime::search::{Link, Search};
 use crate::runtime::sharing::{HUGE, distinct_nodes, own_nodes};
 use crate::runtime::tree::Tree;
 use crate::runtime::work::Meter;
@@ -58,8 +58,9 @@ pub(super) fn run<R: Tree, T: Tree>(
         account: Account::new(budget, nodes),
         trial_account: Account::new(Budget::default(), nodes),
         trial_meter: meter(budget.on_trial()),
-        search_meter: meter(budget),
-        search_limits: Limits { rows: options.rows.unwrap_or(budget.search.rows), ..budget.search },
+        search_budget: budget
+            .with_work(options.work.unwrap_or(budget.work))
+            .with_rows(options.rows.unwrap_or(budget.search.rows)),
         searches: Vec::new(),
         recent: [0; RECENT],
         linted: Vec::new(),
@@ -106,9 +107,8 @@ pub(super) struct State<'s> {
     /// For the rules that are on trial.
     trial_account: Account,
     pub(super) trial_meter: Meter,
-    /// Each search starts from a copy.
-    pub(super) search_meter: Meter,
-    pub(super) search_limits: Limits,
+    /// Each search has all of it.
+    pub(super) search_budget: Budget,
     pub(super) searches: Vec<Search>,
     /// The counters of the last firings, as a ring.
     recent: [u32; RECENT],

@@ -150,7 +150,8 @@ impl<'a, S: 'a> Lifter<'a, S> {
         mirror
     }
 
-    /// The same, for a mirror that is certain to become a field of the one being lifted. That keeps it alive.
+    /// The same, for a mirror that is certain to become a field of the one being lifted. That must keep it alive,
+    /// since the lifter reads it later. This would be `unsafe` if generated code could say so under `forbid`.
     pub fn held<T: Mirrors<S>>(&mut self, foreign: &'a T::Of, may_be_shared: bool) -> T {
         let (address, list) = (std::ptr::from_ref(foreign).cast::<()>(), self.list_of::<T>());
         if (may_be_shared || self.indexed > 0)

@@ -8,16 +8,13 @@ use super::matcher::{Finder, Slot};
 use super::outline::{Part, Test};
 use super::proof::Proofs;
 use super::recipe::Waiting;
-use super::terms::{Nodes, Terms};
+use super::terms::{CHILD, NODE, Nodes, Terms};
 use super::{Contender, Tally};
 use crate::runtime::context::Scope;
 use crate::runtime::grow;
 use crate::runtime::tagged::Tagged;
 use crate::runtime::tree::Tree;
-use crate::runtime::work::spend;
-
-/// The work of building a node, besides that for each child.
-const NODE: u64 = 16;
+use crate::runtime::work::{aside, spend};
 
 pub(super) struct Applier<'i, 'a, 's, T> {
     pub(super) terms: &'a mut Terms<'s, T>,
@@ -104,7 +101,7 @@ impl<T: Tree> Applier<'_, '_, '_, T> {
         }
         let node = with_children(self.terms.template(member.id), &below);
         match (filling, &mut self.terms.proofs) {
-            (Filling::Offered, _) => _ = spend(NODE + below.len() as u64),
+            (Filling::Offered, _) => _ = spend(NODE + CHILD * below.len() as u64),
             (Filling::Matched | Filling::Witnesses, Some(proofs)) => proofs.witness(&node, member.id),
             _ => {}
         }
@@ -159,7 +156,7 @@ impl<T: Tree> Applier<'_, '_, '_, T> {
 
     /// Notes a firing, at no cost to the search's budget.
     pub(super) fn prove(&mut self, firing: impl FnOnce(&mut Self) -> (T, T)) {
-        crate::runtime::work::aside(|| {
+        aside(|| {
             let (before, after) = firing(self);
             if let Some(proofs) = &mut self.terms.proofs {
                 proofs.commit();

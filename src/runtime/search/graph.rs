@@ -192,8 +192,8 @@ impl Graph {
                 let Row { key, since, .. } = self.rows[row as usize];
                 if since != NONE && self.children(&key).iter().any(|child| self.absorbed.has(*child)) {
                     stale.push((row, key));
-                    // A short wait lets cache misses overlap. Among few rows it would hold up a chain of twins.
-                    if stale.len() == 32 || self.rows.len() < 1 << 16 {
+                    // A short wait lets cache misses overlap. But a chain of twins would so take a pass for each link.
+                    if stale.len() == 32 || scanned > self.rows.len() {
                         self.rekey(&mut stale, &mut on_twins);
                     }
                 }

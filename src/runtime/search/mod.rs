@@ -14,6 +14,7 @@ mod recipe;
 mod report;
 mod table;
 mod terms;
+mod transport;
 
 use std::cmp::Reverse;
 use std::time::{Duration, Instant};
@@ -30,10 +31,12 @@ pub use report::{Search, SearchEnd};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 pub(crate) use terms::Cost;
 use terms::Terms;
+use transport::Transport;
 
 use super::collections::Str;
 use super::context::Scope;
 use super::fault::Fault;
+use super::node::Kind;
 use super::notation::{BRIEF, TermWriter};
 use super::rule::Body;
 use super::tree::Tree;
@@ -114,7 +117,8 @@ struct Progress<'s, T> {
 impl<'s, T: Tree> Searcher<'s, T> {
     /// Its work is charged to the meter in use.
     pub(crate) fn run(&self, input: &T, explains: bool) -> Result<Found<T>, Failure> {
-        let (mut terms, root) = aside(|| Terms::new(input, self.cost, explains));
+        let (mut terms, root) =
+            aside(|| Terms::new(input, self.cost, explains || input.node().kind().hides_parts()));
         terms.shows_terms = self.rules.iter().any(|rule| rule.outline.recipe.is_none());
         let mut progress = Progress {
             room: terms.graph.weight() + self.limits.rows.min(MAX_ROWS) as usize,
@@ -127,9 +131,8 @@ impl<'s, T: Tree> Searcher<'s, T> {
         };
         let end = self.rounds(&mut progress)?;
         match (progress.terms.graph.clash, &progress.terms.proofs) {
-            (None, _) => {
-                aside(|| self.conclude(progress, input, end)).map_err(|fault| (self.batch.clone(), fault))
-            }
+            (None, _) => aside(|| self.conclude(progress, input, end, explains))
+                .map_err(|fault| (self.batch.clone(), fault)),
             (Some(rows), Some(proofs)) => Err(self.clash(rows.map(|row| proofs.witness_of(row)), proofs)),
             // The same search again, to see how it came to that.
             (Some(_), None) => aside(|| self.run(input, true)),
@@ -140,8 +143,8 @@ impl<'s, T: Tree> Searcher<'s, T> {
         for round in 0..self.limits.rounds {
             let graph = &progress.terms.graph;
             let (unions, is_constant) = (graph.unions, graph.has_constant.has(graph.class(progress.root)));
-            if progress.terms.shows_terms {
-                progress.price().map_err(|fault| (self.batch.clone(), fault))?;
+            if progress.terms.shows_terms && !progress.price().map_err(|fault| (self.batch.clone(), fault))? {
+                return Ok(SearchEnd::Work);
             }
             progress.index.refill(&progress.terms.graph, &progress.terms.heads.all);
             progress.terms.graph.next_round = round + 1;
@@ -226,14 +229,24 @@ impl<'s, T: Tree> Searcher<'s, T> {
         Some(counting.unwrap_or(0))
     }
 
-    fn conclude(&self, mut progress: Progress<'s, T>, input: &T, end: SearchEnd) -> Result<Found<T>, Fault> {
+    fn conclude(
+        &self,
+        mut progress: Progress<'s, T>,
+        input: &T,
+        end: SearchEnd,
+        explains: bool,
+    ) -> Result<Found<T>, Fault> {
         progress.index = Index::default();
         progress.terms.graph.close();
         progress.terms.shows_terms = false;
-        progress.price()?;
+        let end = if progress.price()? { end } else { SearchEnd::Work };
         let Progress { mut terms, root, tallies, pricing, .. } = progress;
         let started = Instant::now();
-        let result = terms.settle(input, &mut FxHashMap::default())?;
+        let mut result = terms.settle(input, &mut FxHashMap::default())?;
+        if let Some(proofs) = terms.proofs.as_ref().filter(|_| input.node().kind().hides_parts()) {
+            let fire = |rule: usize, node: &T| aside(|| (self.rules[rule].body)(node, self.scope)).ok()?;
+            result = Transport::new(proofs.routes(), fire).carry(input, &result);
+        }
         let named = || self.rules.iter().map(|rule| rule.name.clone()).zip(&tallies);
         let mut growth: Vec<(Str, u64)> = named().map(|(name, tally)| (name, tally.rows)).collect();
         growth.retain(|(_, rows)| *rows > 0);
@@ -251,13 +264,9 @@ impl<'s, T: Tree> Searcher<'s, T> {
                 .filter_map(|(name, tally)| Some((name, tally.faults, tally.fault.clone()?)))
                 .collect(),
             pricing: pricing + started.elapsed(),
-            picture: if terms.proofs.is_some() {
-                report::picture(&terms, graph.class(root))
-            } else {
-                Vec::new()
-            },
+            picture: if explains { report::picture(&terms, graph.class(root)) } else { Vec::new() },
         };
-        let chain = terms.proofs.as_ref().map(|proofs| proofs.chain(input, &result));
+        let chain = terms.proofs.as_ref().filter(|_| explains).map(|proofs| proofs.chain(input, &result));
         Ok(Found { result, search, tallies, chain })
     }
 
@@ -275,9 +284,9 @@ impl<'s, T: Tree> Searcher<'s, T> {
 }
 
 impl<T: Tree> Progress<'_, T> {
-    fn price(&mut self) -> Result<(), Fault> {
+    fn price(&mut self) -> Result<bool, Fault> {
         let started = Instant::now();
-        self.terms.price().map(|()| self.pricing += started.elapsed())
+        self.terms.price().inspect(|_| self.pricing += started.elapsed())
     }
 
     /// Nothing else is left to do, so the pauses are cut short until one ends. False if no rule sits out.

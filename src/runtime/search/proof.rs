@@ -9,6 +9,7 @@ use super::heads::{children, position_among_all};
 use crate::runtime::grow;
 use crate::runtime::tree::Tree;
 use crate::runtime::walk::replace_at;
+use crate::runtime::work::aside;
 
 /// A chain ends once the depths of its steps add up to this.
 const LEVELS: usize = 1 << 18;
@@ -23,10 +24,10 @@ pub(crate) struct Link<T> {
 }
 
 #[derive(Clone, Copy)]
-struct Edge {
-    to: u32,
+pub(super) struct Edge {
+    pub(super) to: u32,
     /// The rule, and whether it leads the other way.
-    firing: Option<(usize, bool)>,
+    pub(super) firing: Option<(usize, bool)>,
 }
 
 pub(super) struct Proofs<T> {
@@ -49,7 +50,8 @@ impl<T> Default for Proofs<T> {
 
 impl<T: Tree> Proofs<T> {
     fn number(&mut self, term: &T) -> u32 {
-        let (number, is_new) = self.terms.insert_full(term.clone());
+        // A comparison is work, and the search must go as it would without a proof.
+        let (number, is_new) = aside(|| self.terms.insert_full(term.clone()));
         if is_new {
             self.edges.push(Vec::new());
             self.leaders.push(number as u32);
@@ -111,14 +113,12 @@ impl<T: Tree> Proofs<T> {
 
     /// The firings that lead from one term to another, and whether that is all of them.
     pub(super) fn chain(&self, from: &T, to: &T) -> (Vec<Link<T>>, bool) {
-        let mut chain =
-            Chain { proofs: self, upwards: self.rooted(), path: Vec::new(), links: Vec::new(), levels: 0 };
+        let mut chain = Chain { routes: self.routes(), path: Vec::new(), links: Vec::new(), levels: 0 };
         let is_whole = chain.explain(from, to).is_some();
         (without_detours(from, chain.links), is_whole)
     }
 
-    /// Each term's depth in its tree of the forest, and its edge towards the root.
-    fn rooted(&self) -> Vec<(u32, Edge)> {
+    pub(super) fn routes(&self) -> Routes<'_, T> {
         let mut upwards = vec![(NONE, Edge { to: NONE, firing: None }); self.terms.len()];
         for root in 0..self.terms.len() {
             let mut pending = Vec::from_iter((upwards[root].0 == NONE).then_some((root as u32, 0)));
@@ -132,7 +132,7 @@ impl<T: Tree> Proofs<T> {
                 }
             }
         }
-        upwards
+        Routes { terms: &self.terms, upwards }
     }
 }
 
@@ -143,23 +143,21 @@ impl Edge {
 }
 
 struct Chain<'p, T> {
-    proofs: &'p Proofs<T>,
-    upwards: Vec<(u32, Edge)>,
+    routes: Routes<'p, T>,
     path: Vec<u32>,
     links: Vec<Link<T>>,
     levels: usize,
 }
 
 impl<T: Tree> Chain<'_, T> {
-    /// None past the limit.
+    /// None past the limit, and where the children of a set have changed places.
     fn explain(&mut self, from: &T, to: &T) -> Option<()> {
         if from == to {
             return Some(());
         }
-        let terms = &self.proofs.terms;
         let mut current = from;
-        for edge in self.route(terms.get_index_of(from)? as u32, terms.get_index_of(to)? as u32)? {
-            let next = &terms[edge.to as usize];
+        for edge in self.routes.between(from, to)? {
+            let next = self.routes.term(edge.to);
             self.levels = Some(self.levels + self.path.len() + 1).filter(|levels| *levels <= LEVELS)?;
             if let Some((rule, is_reversed)) = edge.firing {
                 self.links.push(Link {
@@ -181,8 +179,22 @@ impl<T: Tree> Chain<'_, T> {
         }
         Some(())
     }
+}
 
-    fn route(&self, mut from: u32, mut to: u32) -> Option<Vec<Edge>> {
+/// The forest, with each tree hung from a root.
+pub(super) struct Routes<'p, T> {
+    terms: &'p IndexSet<T, FxBuildHasher>,
+    /// Each term's depth, and its edge towards the root.
+    upwards: Vec<(u32, Edge)>,
+}
+
+impl<'p, T: Tree> Routes<'p, T> {
+    pub(super) fn term(&self, number: u32) -> &'p T {
+        &self.terms[number as usize]
+    }
+
+    pub(super) fn between(&self, from: &T, to: &T) -> Option<Vec<Edge>> {
+        let (mut from, mut to) = (self.terms.get_index_of(from)? as u32, self.terms.get_index_of(to)? as u32);
         let (mut ascent, mut descent) = (Vec::new(), Vec::new());
         while from != to {
             let ((own, up), (other, down)) =

@@ -93,7 +93,7 @@ impl fmt::Display for Search {
         }?;
         write!(
             f,
-            " in round {rounds}, with {rows} rows in {classes} classes; the cost went from {before} to {after}"
+            " in round {rounds} (distinct rows: {rows}, classes: {classes}); the cost went from {before} to {after}"
         )?;
         for (at, (rule, rows)) in self.growth.iter().take(3).enumerate() {
             write!(f, "{}`{rule}` ({rows})", if at == 0 { "; most rows came from " } else { ", " })?;

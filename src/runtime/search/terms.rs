@@ -9,7 +9,14 @@ use super::proof::Proofs;
 use crate::runtime::fault::Fault;
 use crate::runtime::grow;
 use crate::runtime::tree::Tree;
-use crate::runtime::work::aside;
+use crate::runtime::work::{aside, spend};
+
+/// A node's size saturates here. A larger term is priced by its height instead, so that it still costs more than a part.
+const HUGE: i64 = u32::MAX as i64;
+
+/// The work of building or adding a node, and that for each of its children.
+pub(super) const NODE: u64 = 16;
+pub(super) const CHILD: u64 = 8;
 
 /// What a node costs.
 pub(crate) type Cost<T> = Box<dyn Fn(&T) -> Result<i64, Fault> + Send + Sync>;
@@ -71,6 +78,7 @@ impl<'s, T: Tree> Terms<'s, T> {
             return *row;
         }
         let below = children(node);
+        spend(NODE + CHILD * below.len() as u64);
         let mut class_of = |child: &&T| {
             let row = self.add(child, remember);
             self.graph.class(row)
@@ -137,20 +145,26 @@ impl<'s, T: Tree> Terms<'s, T> {
     }
 
     pub(super) fn cost_of(&self, node: &T) -> Result<i64, Fault> {
-        match self.cost.map_or(Ok(node.size() as i64), |cost| cost(node))? {
+        match self.cost.map_or(Ok(node.size() as i64), |cost| aside(|| cost(node)))? {
             cost @ ..0 => Err(Fault::new(format!("a cost cannot be negative, and one was {cost}"))),
             cost => Ok(cost),
         }
     }
 
-    /// Prices the rows that are new, and again those with a child that so gets cheaper.
-    pub(super) fn price(&mut self) -> Result<(), Fault> {
+    /// Prices the rows that are new, and again those with a child that so gets cheaper. False if the work is spent first.
+    pub(super) fn price(&mut self) -> Result<bool, Fault> {
         self.prices.resize(self.graph.rows.len(), Price { cost: 0, row: NONE, since: 0 });
         let (mut since, mut fallen) = (std::mem::replace(&mut self.priced, self.graph.next_round + 1), None);
-        while let Some(lately) = aside(|| self.price_rows(since, fallen.take().unwrap_or_default()))? {
+        // More passes than classes would take a cost under which a term gets cheaper by growing.
+        for _ in 0..=self.graph.rows.len() - self.graph.unions {
+            let Some(lately) = self.price_rows(since, fallen.take().unwrap_or_default())? else { break };
             (since, fallen) = (NONE, Some(lately));
+            // Sizes must settle, since their terms are built from the rows afterwards.
+            if spend(self.graph.rows.len() as u64 / 8) < 0 && self.cost.is_some() {
+                return Ok(false);
+            }
         }
-        Ok(())
+        Ok(true)
     }
 
     /// One pass. Returns the classes whose price fell, if any did.
@@ -171,14 +185,15 @@ impl<'s, T: Tree> Terms<'s, T> {
 
     #[inline]
     fn price_row(&mut self, id: u32, Row { key, class, .. }: Row) -> Result<bool, Fault> {
-        let mut size = i64::from(self.heads.all[key.head as usize].size);
+        let (mut size, mut largest) = (i64::from(self.heads.all[key.head as usize].size), 0);
         for child in self.graph.children(&key) {
             match self.prices[*child as usize] {
                 Price { row: NONE, .. } => return Ok(false),
-                Price { cost, .. } => size = size.saturating_add(cost).min(u32::MAX.into()),
+                Price { cost, .. } => (size, largest) = (size.saturating_add(cost), cost.max(largest)),
             }
         }
-        let node = self.cost.map(|_| self.over_cheapest(id));
+        let size = size.min(HUGE.max(largest.saturating_add(1)));
+        let node = self.cost.map(|_| self.over_cheapest(id)).inspect(|_| _ = spend(NODE));
         let cost = node.as_ref().map_or(Ok(size), |node| self.cost_of(node))?;
         let price = &mut self.prices[class as usize];
         if price.row != NONE && price.cost <= cost {
@@ -201,8 +216,9 @@ impl<'s, T: Tree> Terms<'s, T> {
         }
         let Some(&(row, _)) = self.known.get(&address) else { return Ok(node.clone()) };
         let class = self.graph.class(row);
-        let least = self.prices[class as usize].cost;
-        if self.cost_of(node)? <= least {
+        let price = self.prices[class as usize];
+        let (least, own) = (if price.row == NONE { i64::MAX } else { price.cost }, self.cost_of(node)?);
+        if own <= least && (self.cost.is_some() || own < HUGE) {
             return Ok(node.clone());
         }
         let below = node.node().enter(|| {

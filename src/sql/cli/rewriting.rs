@@ -58,6 +58,13 @@ impl Rewriter {
         repeat: u32,
         report: &mut Report,
     ) -> Result<Rewritten, Failure> {
+        if self.user_rules == UserRules::Altering
+            && let Some((scan, refusal)) = query.replaced_table()
+            && let run = self.optimizer.optimize(&scan)
+            && (self.has_altered(&run) || self.optimizer.fails_at(&run.stop))
+        {
+            return Err(refusal.into());
+        }
         let requests = Requests { places: self.has_lints, open_items: false };
         let analysis = query.analyze_with(requests)?;
         analysis.warnings.iter().for_each(|warning| report.warning(warning));

@@ -20,7 +20,7 @@ use crate::sql::catalog::Purpose;
 use crate::sql::error::{Fault, Source, Span};
 use crate::sql::parse::ast::dotted;
 use crate::sql::parse::statement::ast::{
-    Creation, Destination, Effect, Insert, Statement, StatementKind, Target, Written,
+    Creation, Destination, Effect, Existing, Insert, Statement, StatementKind, Target, Written,
 };
 use crate::sql::{Catalog, Optimizer, SqlError, parse};
 
@@ -199,7 +199,19 @@ impl Script {
             }
             _ => return None,
         };
-        Some(query(syntax, Some(Write { head: *head, target, kind })))
+        let replaces = match &statement.kind {
+            StatementKind::Insert(Insert {
+                destination: Destination::Table(Target::Name(name)),
+                placement,
+                ..
+            }) if placement.overwrite || !placement.is_known => Some(name.clone()),
+            StatementKind::CreateTable(
+                Creation { target: Target::Name(name), existing: Existing::Replace, .. },
+                _,
+            ) => Some(name.clone()),
+            _ => None,
+        };
+        Some(query(syntax, Some(Write { head: *head, target, kind, replaces })))
     }
 
     fn name_of(&self, target: &Target) -> String {

@@ -29,6 +29,8 @@ pub(super) struct Write {
     pub(super) head: Span,
     pub(super) target: String,
     pub(super) kind: WriteKind,
+    /// The table whose rows it may delete.
+    pub(super) replaces: Option<Vec<ast::Name>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,6 +71,20 @@ impl Query {
         };
         let warnings = analyzer.into_warnings().map(|warning| warning.within(&self.source)).collect();
         Ok(Analysis { plan, warnings, findings })
+    }
+
+    /// If its statement may delete rows of a table that is known: a plan that reads that table, and an error to give
+    /// if rules alter the plan.
+    #[cfg(feature = "cli")]
+    pub(crate) fn replaced_table(&self) -> Option<(Plan, SqlError)> {
+        let name = self.write.as_ref()?.replaces.as_ref()?;
+        let parts: Vec<String> =
+            name.iter().map(|part| format!("`{}`", part.text.replace('`', "``"))).collect();
+        let scan =
+            Script::new(self.catalog.clone(), "", &format!("SELECT 1 FROM {}", parts.join("."))).next()?;
+        let fault = self.span.fault("this would also delete the rows of the table that the rules hide");
+        let fault = fault.help("run it apart from this script, or add rows with INSERT INTO");
+        Some((scan.ok()?.analyze().ok()?.plan, fault.within(&self.source)))
     }
 
     /// The tables, rows, views and functions that it sees.

@@ -183,6 +183,13 @@ impl Program {
         self.holds(ty, |held| self[held].shape == Shape::Tree)
     }
 
+    /// Whether two equal nodes of a tree may differ: in what they carry, or in their Rust values.
+    pub fn hides_parts(&self, tree: TypeId) -> bool {
+        self.holds(&Type::Named(tree), |held| {
+            !self[held].carried().is_empty() || self[held].foreign.is_some()
+        })
+    }
+
     /// Whether this is a set of ids, which is a bitset and iterates in ascending order.
     pub fn is_id_set(&self, ty: &Type) -> bool {
         matches!(ty, Type::Set(inner) if self.shape(inner) == Some(Shape::Id))

@@ -90,6 +90,14 @@ impl Parser<'_> {
             .take_while(|&ahead| self.kind(ahead) != Kind::End)
     }
 
+    /// Whether the properties in the brackets that open here have a key that some catalogs take for the table's files.
+    fn names_a_place(&self, open: usize) -> bool {
+        (open..self.after(open)).filter(|&at| self.is_any(at, &["(", ","])).any(|at| {
+            let key = self.text(at + 1).trim_matches(['\'', '"', '`']).to_lowercase();
+            key.ends_with("path") || key.ends_with("location")
+        })
+    }
+
     fn mentions(&self) -> Mentions {
         let (mut mentions, mut calls) = (Mentions::default(), FxHashSet::default());
         for ahead in (1..).take_while(|&ahead| self.kind(ahead) != Kind::End) {
@@ -120,6 +128,9 @@ impl Parser<'_> {
         mentions.storage = self.outside_brackets().any(|ahead| {
             self.is_any(ahead, STORAGE) || self.is(ahead, "location") && self.kind(ahead + 1) == Kind::String
         });
+        let mut ahead = (1..).take_while(|&ahead| self.kind(ahead) != Kind::End);
+        mentions.storage |=
+            ahead.any(|ahead| self.is(ahead, "tblproperties (") && self.names_a_place(ahead + 1));
         Mentions { calls: calls.into_iter().map(|name| fold_case(&name.into())).collect(), ..mentions }
     }
 

@@ -45,6 +45,14 @@ end
 vim.cmd.edit(write('usb.rules', { 'ACTION=="add", MODE="0666"' }))
 assert(vim.bo.filetype ~= 'treewright', 'a file of udev is left alone')
 
+vim.cmd.edit(vim.fs.joinpath(folder, 'first.rules'))
+assert(vim.bo.filetype ~= 'treewright', 'an empty file outside a project is left alone')
+vim.fn.setline(1, 'pub tree First { Leaf }')
+vim.cmd('silent write')
+assert(vim.bo.filetype == 'treewright', 'a file is looked at again when it is saved')
+vim.cmd('bwipeout')
+os.remove(vim.fs.joinpath(folder, 'first.rules'))
+
 local trees = write('trees.rules', { 'tree Expr { Num(value: Int), Neg(operand: Expr) }' })
 vim.cmd.edit(write('pack.rules', {
   'use "trees.rules"',
@@ -91,4 +99,7 @@ await('a clean pack', function()
 end)
 local tested = vim.system({ 'treewright', 'test', folder }):wait()
 assert(tested.stdout == 'examples: 1 passed, 0 failed\n', vim.inspect(tested))
+
+vim.cmd.edit(vim.fs.joinpath(folder, 'new.rules'))
+assert(vim.bo.filetype == 'treewright', 'an empty file beside a `pack.rules` is ours')
 print('Neovim went through an error, a completion, an accepted example and a rename.\n')

@@ -16,7 +16,7 @@ local function is_ours(path, buffer)
   local word = start:match('^[%l_]+')
   local is_theirs = start:find('^#') or start:find('^%u+[=!+{]') or vim.list_contains({ 'rules_version', 'service', 'alert' }, word)
   return (vim.list_contains(item_words, word) and start:find('^%l+[ \t]') ~= nil)
-    or (not is_theirs and vim.fs.root(path, 'Cargo.toml') ~= nil)
+    or (not is_theirs and (vim.fs.basename(path) == 'pack.rules' or vim.fs.root(path, { 'Cargo.toml', 'pack.rules' }) ~= nil))
 end
 
 vim.filetype.add({
@@ -25,6 +25,16 @@ vim.filetype.add({
       return is_ours(path, buffer) and 'treewright' or nil
     end,
   },
+})
+
+-- A new file shows what it is only once it has text. Until then Neovim takes it for Snort's.
+vim.api.nvim_create_autocmd('BufWritePost', {
+  pattern = '*.rules',
+  callback = function(event)
+    if vim.bo[event.buf].filetype == 'hog' and is_ours(event.match, event.buf) then
+      vim.bo[event.buf].filetype = 'treewright'
+    end
+  end,
 })
 
 vim.api.nvim_create_autocmd('FileType', {

@@ -2,7 +2,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const vscode = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
-const { claims } = require("./claims.js");
+const { claims, isInProject } = require("./claims.js");
 
 const LANGUAGE = "treewright";
 const EXPAND_MACROS = "rust-analyzer.rebuildProcMacros";
@@ -14,6 +14,8 @@ let client;
 exports.activate = (context) => {
   context.subscriptions.push(
     vscode.workspace.onDidOpenTextDocument(open),
+    // A new file shows what it is only once it has text.
+    vscode.workspace.onDidSaveTextDocument(open),
     vscode.workspace.onDidSaveTextDocument(expandMacros),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("treewright.server") && restart()),
     vscode.commands.registerCommand("treewright.restart", restart),
@@ -29,14 +31,8 @@ async function open(document) {
     if (!client) await start();
   } else if (document.languageId === "plaintext" && document.fileName.endsWith(".rules")) {
     // That opens it again.
-    if (claims(document.getText(), isInCargoProject(document.fileName))) await vscode.languages.setTextDocumentLanguage(document, LANGUAGE);
+    if (claims(document.getText(), isInProject(document.fileName))) await vscode.languages.setTextDocumentLanguage(document, LANGUAGE);
   }
-}
-
-/** @param {string} file @returns {boolean} */
-function isInCargoProject(file) {
-  const folder = path.dirname(file);
-  return folder !== file && (fs.existsSync(path.join(folder, "Cargo.toml")) || isInCargoProject(folder));
 }
 
 async function start() {

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {[depth: number, label: number, change: string]} Row
- * @typedef {{ rule: string, place: string, batch: string, iteration: number, rows: Row[] }} Step
+ * @typedef {{ rule: string, place: string, batch: string, iteration: number, reversed: boolean, rows: Row[] }} Step
  * @typedef {{ title: string, input: string, notes: string[], start: Row[], steps: Step[] }} Run
  * @typedef {{ left: number, top: number, width: number, height: number }} Box
  * @typedef {{ row: Row, at: number, depth: number, parent?: TreeNode, children: TreeNode[], size: number,

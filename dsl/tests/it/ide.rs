@@ -268,6 +268,15 @@ fn offers_follow_the_grammar() {
 }
 
 #[test]
+fn a_schedule_is_offered_only_what_it_can_hold() {
+    let items = "property weight(e: Expr) -> Int = 1\nproperty is_leaf(e: Expr) -> Bool = true\n\
+        rule one { Neg(x) => x }\nbatch other: once { one }\npipeline outer { other }\n";
+    let each = ["batch own: search by $", "batch own: search by weight { o$", "pipeline own { o$"]
+        .map(|last| offers(&[&format!("{items}{last}")]).lines().last().unwrap().trim().to_owned());
+    assert_eq!(each, ["weight size", "one other", "outer other"]);
+}
+
+#[test]
 fn signatures_mark_the_argument_that_is_being_written() {
     let text = "rule r { Div(a, $b, exact: $true) if is_small([a, $], $take(children(a, $";
     let signatures = at_marks(text, |snapshot, file, offset| {

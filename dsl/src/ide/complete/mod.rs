@@ -191,17 +191,28 @@ impl<'a> Offers<'a> {
 
     /// Where nothing but the name of an item or a variant can stand.
     fn paths(&mut self, previous: &str) {
-        let item = self.before.iter().map(|token| token.text).find(|word| *word != "pub");
-        let names = &self.snapshot.program.names;
+        let mut words = self.before.iter().map(|token| token.text).filter(|word| *word != "pub");
+        let (item, own_name, program) = (words.next(), words.next(), &self.snapshot.program);
+        let is_itself = |name: &str| Some(name) == own_name;
+        if (item, previous) == (Some("batch"), "by") {
+            self.word("size", Kind::Function, 0.0);
+        }
         self.declared(|symbol, kind| {
-            let fits = match (item, previous) {
-                (Some("batch"), _) => matches!(kind, Kind::Rule | Kind::Schedule),
-                (Some("pipeline"), _) => kind == Kind::Schedule,
-                (_, "by" | "for") => kind == Kind::Function,
+            let fits = match (item, previous, symbol) {
+                (Some("batch"), "by", Symbol::Function(id)) => {
+                    matches!(program[id].kind, FunctionKind::Property | FunctionKind::EagerProperty)
+                        && program[id].result == Type::Int
+                }
+                (Some("batch"), "by", _) => false,
+                (Some("batch"), _, Symbol::Rule(_)) => true,
+                (Some("batch" | "pipeline"), _, Symbol::Batch(id)) => !is_itself(&program[id].header.name),
+                (Some("pipeline"), _, Symbol::Pipeline(id)) => !is_itself(&program[id].header.name),
+                (Some("batch" | "pipeline"), ..) => false,
+                (_, "by" | "for", _) => kind == Kind::Function,
                 _ => matches!(kind, Kind::Variant | Kind::Function),
             };
             // Few rules are listed twice.
-            let is_left_out = kind != Kind::Variant && names.uses(symbol).next().is_none();
+            let is_left_out = kind != Kind::Variant && program.names.uses(symbol).next().is_none();
             fits.then_some(if is_left_out { 2.0 * odds::FITS } else { 0.0 })
         });
     }

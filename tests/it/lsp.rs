@@ -233,6 +233,21 @@ fn the_server_goes_on_after_a_malformed_message() {
 }
 
 #[test]
+fn a_change_that_is_no_unicode_keeps_its_columns() {
+    let (mut editor, _folder) = editing("");
+    let document = json!({ "uri": editor.uri("a.rules"), "version": editor.version });
+    let params = json!({ "textDocument": document, "contentChanges": [{ "text": "/* @ */ tree T { A }" }] });
+    let message = json!({ "method": "textDocument/didChange", "params": params }).to_string();
+    let (before, after) = message.split_once('@').unwrap();
+    for (junk, columns) in [(&br"\ud83c"[..], 1), (br"\udf33\ud83c\udf33\\ud83c", 9), (b"\xf0\x9f", 2)] {
+        let body = [before.as_bytes(), junk, after.as_bytes()].concat();
+        editor.write(&[format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat());
+        let outline = editor.ask("documentSymbol", "a.rules", (0, 0), json!({})).unwrap();
+        assert_eq!(outline[0]["range"]["start"]["character"], "/*  */ ".len() + columns);
+    }
+}
+
+#[test]
 fn an_endless_example_holds_up_neither_answers_nor_the_next_run() {
     let text = &format!(
         "{TREE}pub fn spin(n: Int) -> Int = if n == 0 {{ 0 }} else {{ spin(n - 1) + spin(n - 1) }}\n"

@@ -22,7 +22,7 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Result<Message, Json>> {
     };
     let mut body = Vec::new();
     input.take(length).read_to_end(&mut body).ok().filter(|read| *read as u64 == length)?;
-    Some(match serde_json::from_slice::<Json>(&body) {
+    Some(match serde_json::from_slice::<Json>(&body).or_else(|_| serde_json::from_str(&as_unicode(&body))) {
         Err(error) => Err(refusal(&Json::Null, ErrorCode::ParseError, &format!("this is no JSON: {error}"))),
         Ok(json) => {
             let (id, is_request) = (json["id"].clone(), json.get("id").and(json.get("method")).is_some());
@@ -33,6 +33,26 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Result<Message, Json>> {
             })
         }
     })
+}
+
+/// A buffer may hold stray bytes, or half a surrogate pair. To refuse that change would put every later one in the wrong
+/// place, so each gives way to a character of as many columns.
+fn as_unicode(body: &[u8]) -> String {
+    let chunks =
+        body.utf8_chunks().map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()));
+    let (mut text, mut at) = (chunks.collect::<String>(), 0);
+    let unit =
+        |text: &str, at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
+    while let Some(distance) = text.bytes().skip(at).position(|byte| byte == b'\\') {
+        at += distance;
+        match (unit(&text, at), unit(&text, at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => at += 6,
+            (Some(0xd800..0xe000), _) => text.replace_range(at..at + 6, r"\ufffd"),
+            _ => {}
+        }
+        at += 2;
+    }
+    text
 }
 
 /// The length that the next headers give. It may stand behind the rest of a message whose own was wrong.

@@ -15,6 +15,10 @@ use std::{env, fs};
 use treewright_dsl::ide::Snapshot;
 use treewright_dsl::{Source, Unit, read_file};
 
+/// As in the server.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const PROGRAM: &str = env!("CARGO_BIN_EXE_treewright");
 const PACK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/rules/sql");
 

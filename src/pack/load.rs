@@ -285,14 +285,15 @@ impl Loader {
             let Some((pack, host)) = super::bind::counterpart(program, compiled).zip(compiled.host()) else {
                 continue;
             };
-            for super::host::ArgumentCheck { function, position, check } in &host.argument_checks {
+            let checks = host.argument_checks.iter().filter_map(|one| {
                 let mut functions = treewright_dsl::program::FunctionId::all(program);
-                let found =
-                    functions.find(|(_, own)| own.header.pack == pack && own.header.name == *function);
-                let found = found.filter(|(_, own)| *position < own.arity);
-                for (text, span) in
-                    found.into_iter().flat_map(|(id, _)| program.strings_passed_to(id, *position))
-                {
+                let (id, own) =
+                    functions.find(|(_, own)| own.header.pack == pack && own.header.name == *one.function)?;
+                (one.position < own.arity).then_some(((id, one.position), &one.check))
+            });
+            let (parameters, checks): (Vec<_>, Vec<_>) = checks.unzip();
+            for (strings, check) in program.strings_passed_to(&parameters).into_iter().zip(checks) {
+                for (text, span) in strings {
                     let warning =
                         check(text).map(|(message, help)| program.error(span, message).with_help(help));
                     warnings.extend(warning.map(|warning| Diagnostic { warning: true, ..warning }));

@@ -399,3 +399,14 @@ fn a_carried_field_is_renamed_in_all_variants() {
     let edit = editor.ask("rename", "a.rules", at(text, "span"), json!({ "newName": "place" })).unwrap();
     assert_eq!(edited(text, &edit["changes"][editor.uri("a.rules")]), text.replace("span", "place"));
 }
+
+#[test]
+fn in_a_large_pack_the_errors_of_the_changed_file_come_first() {
+    let pack = format!("use \"a.rules\"\n{}fn wrong() -> Int = true\n", "// padding\n".repeat(6000));
+    let text = "\u{feff}tree E { A } rule r { A => 1 }\n";
+    let (mut editor, _folder) = workspace(&[("pack.rules", &pack), ("a.rules", text)], json!({}));
+    editor.open("a.rules", text);
+    let first = editor.diagnostics("a.rules", |all| !all.is_empty());
+    assert_eq!(editor.diagnostics("pack.rules", |all| !all.is_empty()).len(), 1);
+    assert_eq!((first.len(), &first), (1, &editor.diagnostics("a.rules", |_| true)));
+}

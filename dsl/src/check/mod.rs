@@ -59,7 +59,17 @@ pub fn check(unit: &Unit) -> Result<Program, Diagnostics> {
 
 /// Resolves and types a pack and all that it imports.
 pub fn analyze(unit: &Unit) -> Analysis {
-    let mut checker = Checker::default();
+    analyze_with(Checker::default(), unit)
+}
+
+/// The errors of syntax and of types in one file. That takes every signature of the pack, and no other file's bodies.
+pub fn errors_in(unit: &Unit, file: &Arc<File>) -> Vec<Diagnostic> {
+    let mut errors = analyze_with(Checker { only: Some(file.clone()), ..Checker::default() }, unit).errors;
+    errors.retain(|error| Arc::ptr_eq(&error.file, file));
+    errors
+}
+
+fn analyze_with(mut checker: Checker, unit: &Unit) -> Analysis {
     let root = checker.pack(unit);
     // A fix is sure to keep the meaning only if the rest has one. An imported pack is not ours to change.
     let is_typed = checker.errors.is_empty();
@@ -110,6 +120,8 @@ struct Checker {
     sites: usize,
     /// The one name that an editor asks about. No body is checked then but the one around it.
     cursor: Option<cursor::Cursor>,
+    /// The one file whose bodies are to be typed.
+    only: Option<Arc<File>>,
 }
 
 impl Checker {
@@ -129,11 +141,14 @@ impl Checker {
         self.namespaces.push(Namespace::default());
 
         self.take_syntax_errors(unit);
-        let items = self.declare_names(unit);
+        let mut items = self.declare_names(unit);
         self.declare_signatures(&items);
         self.note_bulk();
         if unit.is_interface {
             self.read_effects(&items);
+        } else if let Some(only) = &self.only {
+            items.retain(|item| Arc::ptr_eq(&self.program[item.file], only));
+            self.define(&items);
         } else if self.cursor.is_none() {
             self.define(&items);
             self.check_schedules();

@@ -119,47 +119,48 @@ impl Member {
 impl Expr {
     /// The expressions directly within this one, and last the [calls](Pattern::calls) that its patterns make.
     pub fn children(&self) -> Vec<&Expr> {
-        let mut children = self.operands();
-        children.extend(self.own_patterns().flat_map(Pattern::calls));
+        let mut children = Vec::new();
+        self.add_children(&mut children);
         children
     }
 
-    fn operands(&self) -> Vec<&Expr> {
+    fn add_children<'e>(&'e self, found: &mut Vec<&'e Expr>) {
         fn guarded<'a>(clauses: &'a [Clause], value: &'a Expr) -> impl Iterator<Item = &'a Expr> {
             clauses.iter().map(|clause| &clause.value).chain([value])
         }
         use ExprKind as K;
         match &self.kind {
-            K::Literal(_) | K::Empty | K::Local(_) | K::Context(_) | K::Inherited(_) => Vec::new(),
-            K::Call(_, parts) | K::Builtin(_, parts) | K::Construct(_, parts) => parts.iter().collect(),
-            K::Tuple(parts) | K::Collection(parts) => parts.iter().collect(),
-            K::And(pair) | K::Or(pair) | K::OrElse(pair) => pair.iter().collect(),
-            K::Some(inner) | K::Field(inner, _) | K::TupleField(inner, _) => vec![inner],
+            K::Literal(_) | K::Empty | K::Local(_) | K::Context(_) | K::Inherited(_) => return,
+            K::Call(_, parts) | K::Builtin(_, parts) | K::Construct(_, parts) => return found.extend(parts),
+            K::Tuple(parts) | K::Collection(parts) => found.extend(parts),
+            K::And(pair) | K::Or(pair) | K::OrElse(pair) => found.extend(pair.iter()),
+            K::Some(inner) | K::Field(inner, _) | K::TupleField(inner, _) => found.push(inner),
             K::With(subject, updates, _) => {
-                [&**subject].into_iter().chain(updates.iter().map(|(_, new)| new)).collect()
+                found.extend([&**subject].into_iter().chain(updates.iter().map(|(_, new)| new)))
             }
-            K::Block(clauses, value) | K::Gather(_, value, clauses) => guarded(clauses, value).collect(),
-            K::If(branches, otherwise) => branches
-                .iter()
-                .flat_map(|(clauses, value)| guarded(clauses, value))
-                .chain([&**otherwise])
-                .collect(),
+            K::Block(clauses, value) | K::Gather(_, value, clauses) => found.extend(guarded(clauses, value)),
+            K::If(branches, otherwise) => {
+                found.extend(branches.iter().flat_map(|(clauses, value)| guarded(clauses, value)));
+                found.push(otherwise);
+            }
             K::Match(subject, arms)
             | K::Transform(subject, Walk { arms, .. })
             | K::Collect(subject, Walk { arms, .. }) => {
-                let values = arms.iter().flat_map(|arm| guarded(&arm.clauses, &arm.value));
-                [&**subject].into_iter().chain(values).collect()
+                found.push(subject);
+                found.extend(arms.iter().flat_map(|arm| guarded(&arm.clauses, &arm.value)));
             }
-            K::Partition(_, list, condition) => vec![list, condition],
+            K::Partition(_, list, condition) => found.extend([&**list, condition]),
         }
+        self.own_patterns().for_each(|pattern| pattern.add_calls(found));
     }
 
     /// This expression and all within it, parents first.
     pub fn descendants(&self) -> impl Iterator<Item = &Expr> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
-            let next = pending.pop()?;
-            pending.extend(next.children().into_iter().rev());
+            let (next, known) = (pending.pop()?, pending.len());
+            next.add_children(&mut pending);
+            pending[known..].reverse();
             Some(next)
         })
     }

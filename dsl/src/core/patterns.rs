@@ -198,14 +198,15 @@ impl Pattern {
         found
     }
 
-    fn add_calls<'p>(&'p self, found: &mut Vec<&'p Expr>) {
+    pub(super) fn add_calls<'p>(&'p self, found: &mut Vec<&'p Expr>) {
         use PatternKind as K;
         let is_call = |expr: &&Expr| expr.callee().is_some();
         match &self.kind {
             K::Constant(value) | K::Named(value, _) => found.extend(Some(&**value).filter(is_call)),
             K::Range(bounds) => found.extend(bounds.iter().map(|(_, bound)| bound).filter(is_call)),
-            K::Any | K::Bind(..) | K::Same(_) | K::Variant(..) => {}
-            K::Some(_) | K::Tuple(_) | K::List(_) | K::Or(..) => {}
+            K::Any | K::Same(_) => return,
+            K::Bind(_, inner) | K::Some(inner) if matches!(inner.kind, K::Any) => return,
+            K::Bind(..) | K::Variant(..) | K::Some(_) | K::Tuple(_) | K::List(_) | K::Or(..) => {}
         }
         self.children().into_iter().for_each(|part| crate::grow(|| part.add_calls(found)));
     }

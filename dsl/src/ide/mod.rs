@@ -25,6 +25,7 @@ pub use hints::Hint;
 pub use hover::Hover;
 pub use layout::lay_out;
 
+pub use crate::check::errors_in;
 use crate::check::{Analysis, analyze};
 use crate::lint::lint;
 use crate::program::{FileId, Mention, Program, Span, Symbol};

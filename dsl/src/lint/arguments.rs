@@ -6,17 +6,30 @@ use super::{Declaration, bodies};
 use crate::core::{Expr, ExprKind, Literal, PatternKind};
 use crate::program::{FunctionId, LocalId, Program, Span};
 
+/// Where values come from. A body is named by its position.
+struct Flow<'p> {
+    bodies: Vec<Declaration<'p>>,
+    body_of: HashMap<Span, usize>,
+    function_of: HashMap<Span, FunctionId>,
+    calls: HashMap<FunctionId, Vec<(usize, &'p [Expr])>>,
+    bound: HashMap<(usize, LocalId), &'p Expr>,
+}
+
 impl Program {
-    /// The string literals of the root pack that become this parameter of a function: as they stand, or by way of
-    /// variables, constants, lists, branches, and the parameters of other functions.
-    pub fn strings_passed_to(&self, function: FunctionId, parameter: usize) -> Vec<(&str, Span)> {
+    /// For each of these parameters of functions, the string literals of the root pack that become it: as they stand,
+    /// or by way of variables, constants, lists, branches, and the parameters of other functions.
+    pub fn strings_passed_to(&self, parameters: &[(FunctionId, usize)]) -> Vec<Vec<(&str, Span)>> {
         let bodies = bodies(self);
         let body_of: HashMap<Span, usize> =
             bodies.iter().enumerate().map(|(at, body)| (body.header.name_span, at)).collect();
         let function_of: HashMap<Span, FunctionId> =
             FunctionId::all(self).map(|(id, function)| (function.header.name_span, id)).collect();
-        let calls = calls(&bodies);
-        let bound = bound_values(&bodies);
+        let flow = Flow { calls: calls(&bodies), bound: bound_values(&bodies), bodies, body_of, function_of };
+        parameters.iter().map(|(function, parameter)| self.follow(&flow, *function, *parameter)).collect()
+    }
+
+    fn follow<'p>(&'p self, flow: &Flow<'p>, function: FunctionId, parameter: usize) -> Vec<(&'p str, Span)> {
+        let Flow { bodies, body_of, function_of, calls, bound } = flow;
         let arguments = |function: FunctionId, parameter: usize| {
             let calls = calls.get(&function).into_iter().flatten();
             calls.filter_map(move |(body, arguments)| Some((*body, arguments.get(parameter)?)))

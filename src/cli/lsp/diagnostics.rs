@@ -6,13 +6,17 @@ use std::path::{Path, PathBuf};
 use gen_lsp_types::{
     Diagnostic as Shown, DiagnosticRelatedInformation, DiagnosticSeverity as Severity, Location, Range,
 };
-use treewright_dsl::Diagnostic;
+use treewright_dsl::ide::errors_in;
 use treewright_dsl::program::Span;
+use treewright_dsl::{Diagnostic, Unit};
 
 use super::examples::Verdict;
-use super::positions::moved;
+use super::positions::{Encoding, Lines, moved};
 use super::runs::{Run, Runs};
 use super::workspace::{Checked, Workspace};
+
+/// In bytes. A smaller pack is checked whole within a few milliseconds.
+const LARGE_PACK: usize = 50_000;
 
 pub(super) type ByFile = BTreeMap<PathBuf, Vec<Shown>>;
 
@@ -34,6 +38,33 @@ pub(super) fn all(workspace: &Workspace, runs: &Runs) -> ByFile {
         ));
     }
     found
+}
+
+/// The errors that a file of a large pack has by itself, if it has any. They are known long before all others.
+pub(super) fn first_errors(
+    unit: &Unit,
+    path: &Path,
+    encoding: Encoding,
+    has_mark: bool,
+) -> Option<Vec<Shown>> {
+    let files = || unit.source.files.iter().map(|(file, _)| file);
+    let is_large = files().map(|file| file.text.len()).sum::<usize>() > LARGE_PACK;
+    // Without an import, each of its names would be an error.
+    let has_imports =
+        unit.source.imports().iter().all(|path| unit.imports.iter().any(|(own, _)| own == path));
+    let file = files().find(|file| is_large && has_imports && Path::new(&file.path) == path)?;
+    let (errors, lines) = (errors_in(unit, file), Lines::new(&file.text, encoding, has_mark));
+    let each = errors
+        .iter()
+        .map(|one| shown(lines.range(one.range.clone()), Severity::Error, "treewright", &message(one)));
+    Some(each.collect::<Vec<Shown>>()).filter(|all| !all.is_empty())
+}
+
+fn message(diagnostic: &Diagnostic) -> String {
+    // An action does what `--fix` would.
+    let help =
+        diagnostic.help.iter().flat_map(|help| help.lines()).filter(|line| !line.contains("check --fix"));
+    help.fold(diagnostic.message.clone(), |message, line| format!("{message}\nhelp: {line}"))
 }
 
 fn severity(diagnostic: &Diagnostic) -> Severity {
@@ -69,17 +100,13 @@ impl Gathering<'_> {
 
     fn add(&mut self, diagnostic: &Diagnostic, severity: Severity, source: &str, related: &[Diagnostic]) {
         let Some((path, location)) = self.place(diagnostic) else { return };
-        // An action does what `--fix` would.
-        let help =
-            diagnostic.help.iter().flat_map(|help| help.lines()).filter(|line| !line.contains("check --fix"));
-        let message =
-            help.fold(diagnostic.message.clone(), |message, line| format!("{message}\nhelp: {line}"));
         let related = related.iter().filter_map(|one| {
             let message = one.message.lines().next()?.to_owned();
             Some(DiagnosticRelatedInformation::new(self.place(one)?.1, message))
         });
         let related_information = Some(related.collect::<Vec<_>>()).filter(|all| !all.is_empty());
-        let one = Shown { related_information, ..shown(location.range, severity, source, &message) };
+        let one =
+            Shown { related_information, ..shown(location.range, severity, source, &message(diagnostic)) };
         let of_file = self.found.entry(path).or_default();
         // Two packs may share a file.
         if !of_file.contains(&one) {

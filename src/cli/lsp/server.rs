@@ -18,7 +18,7 @@ use super::commands::{self, Product};
 use super::documents::Document;
 use super::examples::{Job, Progress};
 use super::packs::Packs;
-use super::positions::uri_of;
+use super::positions::{BYTE_ORDER_MARK, uri_of};
 use super::runs::Runs;
 use super::workspace::Workspace;
 use super::{Event, actions, diagnostics, spawn, transport};
@@ -82,7 +82,7 @@ impl Server {
                 _ => events.recv().ok(),
             };
             match event {
-                None => self.catch_up()?,
+                None => self.check(true)?,
                 Some(Event::EndOfInput) => break,
                 Some(Event::Message(Ok(Message::Notification(last)))) if last.method == "exit" => break,
                 Some(Event::Message(Ok(Message::Notification(notification)))) => self.take(notification)?,
@@ -111,15 +111,32 @@ impl Server {
     }
 
     fn catch_up(&mut self) -> io::Result<()> {
+        self.check(false)
+    }
+
+    /// If no request waits, the errors of the file that was changed go out before the rest is checked.
+    fn check(&mut self, is_idle: bool) -> io::Result<()> {
         if mem::take(&mut self.needs_check) {
             let Self { workspace, runs, events, .. } = self;
             let (loader, cargo) = (workspace.packs.loader.clone(), workspace.packs.cargo.clone());
             let focus = workspace.documents.focus.clone();
-            workspace.refresh(&mut |root, unit| {
-                let (unit, loader, cargo, focus) =
-                    (unit.clone(), loader.clone(), cargo.clone(), focus.clone());
-                runs.start(root, Job { unit, loader, cargo, focus, stale: Arc::default() }, events);
+            let edited = focus.as_ref().filter(|_| is_idle).and_then(|(path, _)| {
+                let open = workspace.documents.get(path)?;
+                Some((path.clone(), open.uri.clone(), open.version, open.text.starts_with(BYTE_ORDER_MARK)))
             });
+            let (mut sent, encoding) = (Ok(()), workspace.documents.encoding);
+            workspace.refresh(&mut |root, whole| {
+                let (unit, loader, cargo, focus) =
+                    (whole.clone(), loader.clone(), cargo.clone(), focus.clone());
+                runs.start(root, Job { unit, loader, cargo, focus, stale: Arc::default() }, events);
+                if let Some((path, uri, version, has_mark)) = &edited
+                    && let Some(errors) = diagnostics::first_errors(whole, path, encoding, *has_mark)
+                {
+                    let params = lsp::PublishDiagnosticsParams::new(uri.clone(), Some(*version), errors);
+                    sent = tell("textDocument/publishDiagnostics", params);
+                }
+            });
+            sent?;
             runs.retain(|root| workspace.checked.contains_key(root));
             // The file that was changed always gets an answer.
             self.publish(focus.map(|(path, _)| path))

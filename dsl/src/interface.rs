@@ -8,6 +8,8 @@ use crate::program::{Effects, Function, FunctionKind, Header, Program, Shape};
 /// What a function of an interface has for a body, with its effects as arguments.
 pub(crate) const IMPORTED: &str = "imported";
 
+const UNORDERED: &str = " unordered";
+
 /// The interface of the program's root pack.
 pub fn interface(program: &Program) -> String {
     let exported = |header: &Header| header.public && header.pack == program.root();
@@ -53,6 +55,10 @@ fn with_effects(program: &Program, function: &Function) -> String {
             line = line.replacen("lowering", "fn", 1);
             ""
         }
+        FunctionKind::Meaning { .. } => {
+            line = line.replacen("meaning", "fn", 1).trim_end_matches(UNORDERED).to_owned();
+            ""
+        }
         FunctionKind::Plain | FunctionKind::Const | FunctionKind::Param => "",
         FunctionKind::Property | FunctionKind::EagerProperty => "",
     };
@@ -80,6 +86,10 @@ pub fn signature(program: &Program, function: &Function) -> String {
         FunctionKind::EagerProperty => "eager property",
         FunctionKind::Pattern => "pattern",
         FunctionKind::Lowering => "lowering",
+        FunctionKind::Meaning { unordered: false } => "meaning",
+        FunctionKind::Meaning { unordered: true } => {
+            return format!("{public}meaning {name}({params}) -> {result}{UNORDERED}");
+        }
     };
     format!("{public}{keyword} {name}({params}) -> {result}")
 }

@@ -56,7 +56,7 @@ impl Observer for RefCell<Ledger> {
             }
             Event::Fired => firings.push(entries.len()),
             Event::Passed(_) | Event::Returned | Event::Missed(..) | Event::Arrived | Event::Took(_) => {}
-            Event::Lowering(..) | Event::Lowered(_) => {}
+            Event::Answered(..) | Event::Lowering(..) | Event::Lowered(_) => {}
         }
     }
 }

@@ -38,6 +38,8 @@ pub(crate) enum Event<'e> {
     Fired,
     /// This value of an arm or a branch is taken, in any declaration.
     Took(SiteId),
+    /// Rust has answered a call of this function, with these arguments.
+    Answered(&'e Program, FunctionId, &'e [Value], &'e Value),
     /// A lowering is called with these arguments.
     Lowering(FunctionId, &'e [Value]),
     /// The last of those calls that is under way has ended: by the arm at this position, with this result.

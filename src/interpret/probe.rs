@@ -85,6 +85,7 @@ impl Observer for RefCell<Probe> {
             Event::Arrived => *best = Some(current.clone()),
             Event::Took(branch) => covered.extend((!covered.contains(branch)).then_some(branch)),
             Event::Fired
+            | Event::Answered(..)
             | Event::Gave(..)
             | Event::Inferred(..)
             | Event::Lowering(..)

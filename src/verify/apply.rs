@@ -38,7 +38,7 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    fn note<T>(&mut self, attempt: &Attempt<T>, fired: bool) {
+    pub fn note<T>(&mut self, attempt: &Attempt<T>, fired: bool) {
         let reach = &attempt.reach;
         let progress = if fired { usize::MAX } else { reach.steps + 4 * reach.clauses + 1 };
         if progress < self.progress {

@@ -16,12 +16,32 @@ pub struct Counterexample {
     pub expected: String,
     /// The result after the rule.
     pub actual: String,
+    /// The input of an `example` on which the rule must not fire, if the case is a term.
+    pub(crate) example: Option<String>,
 }
 
 impl Counterexample {
     /// A counterexample from the flaw, the texts before and after the rule, and the results of both.
     pub fn new(flaw: &Flaw, [input, rewritten]: [String; 2], [expected, actual]: [String; 2]) -> Self {
-        Self { reason: flaw.reason.clone(), input, rewritten, expected, actual }
+        Self { reason: flaw.reason.clone(), input, rewritten, expected, actual, example: None }
+    }
+
+    /// The same, under these settings of parameters, each a `name = value`.
+    pub(crate) fn with_settings(mut self, settings: &[String]) -> Self {
+        let lines: String = settings.iter().map(|one| format!("-- with: {one}\n")).collect();
+        self.example.iter_mut().chain([&mut self.input]).for_each(|text| text.insert_str(0, &lines));
+        self
+    }
+
+    /// An `example` to paste into the rule, which fails for as long as the rule fires on this case.
+    pub fn example(&self) -> Option<String> {
+        let input = self.example.as_ref()?;
+        Some(if input.contains(['"', '\\', '\n']) && !input.contains("\"\"\"") {
+            format!("example \"\"\"\n    {}\n\"\"\" unchanged", input.replace('\n', "\n    "))
+        } else {
+            let escaped = input.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+            format!("example \"{escaped}\" unchanged")
+        })
     }
 
     /// Both texts, and both results side by side.

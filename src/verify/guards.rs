@@ -14,8 +14,8 @@ pub struct Guard {
     pub text: String,
     /// Its file and line.
     pub location: String,
-    pub(super) id: SiteId,
-    pub(super) target: Target,
+    pub(crate) id: SiteId,
+    pub(crate) target: Target,
 }
 
 pub(super) fn of(pack: &LoadedPack, target: Target) -> Vec<Guard> {
@@ -46,11 +46,11 @@ pub(super) fn of(pack: &LoadedPack, target: Target) -> Vec<Guard> {
     guards.into_iter().map(describe).collect()
 }
 
-pub(super) fn one_line(pack: &LoadedPack, span: Span) -> String {
+pub(crate) fn one_line(pack: &LoadedPack, span: Span) -> String {
     pack.program().text(span).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-pub(super) fn location(pack: &LoadedPack, span: Span) -> String {
+pub(crate) fn location(pack: &LoadedPack, span: Span) -> String {
     let file = &pack.program()[span.file];
     format!("{}:{}", file.path, file.text[..span.start].matches('\n').count() + 1)
 }

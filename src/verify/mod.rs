@@ -2,9 +2,10 @@
 //!
 //! A [`Verifier`] builds trees from a rule's own pattern, applies the rule, and has a [`Domain`] compare the
 //! two trees on hostile inputs. What it finds, it shrinks. `sql::Queries` is the
-//! domain of SQL plans. For a tree of your own, [`Evaluation`] makes one from an evaluation function.
+//! domain of SQL plans. A tree with a `meaning` needs none, and for another [`Evaluation`] makes one from a function.
 
 mod apply;
+mod comparison;
 mod corpus;
 mod counterexample;
 mod domain;
@@ -13,12 +14,16 @@ mod examples;
 mod gaps;
 mod goal;
 mod guards;
+mod meanings;
+mod pool;
 mod results;
 mod search;
 mod settings;
 mod sketch;
+mod space;
 mod target;
 mod terms;
+mod trust;
 
 use std::fmt::{self, Debug, Display};
 
@@ -32,7 +37,16 @@ use rayon::prelude::*;
 #[cfg(feature = "commands")]
 pub(crate) use search::NOT_RUN;
 pub use sketch::Sketch;
-use target::Target;
+use space::Hosted;
+pub(crate) use target::Target;
+#[cfg(feature = "commands")]
+pub(crate) use {
+    comparison::{Input, meanings_beside},
+    guards::{location, one_line},
+    meanings::{Replay, holders, replay},
+};
+
+use treewright_dsl::program::PackId;
 
 use crate::interpret::Fields;
 use crate::{Host, LoadedPack, Tree};
@@ -51,7 +65,9 @@ impl Host {
     ) -> Self {
         let make: MakeSearch = Box::new(move |pack| {
             let domain = make(pack);
-            Box::new(move |pack, target, cases, seed| search::run(pack, &domain, target, cases, seed))
+            Box::new(move |pack, target, cases, seed| {
+                search::run(pack, &Hosted::new(pack, &domain, target), target, cases, seed)
+            })
         });
         self.domain = Some(Box::new(make));
         self
@@ -112,7 +128,7 @@ pub struct Finding {
 pub struct Verifier<'a> {
     pack: &'a LoadedPack,
     search: Search<'a>,
-    targets: Vec<Target>,
+    pub(crate) targets: Vec<Target>,
     cases: usize,
     seed: u64,
     progress: Option<&'a (dyn Fn() + Sync)>,
@@ -126,14 +142,25 @@ impl<'a> Verifier<'a> {
     pub fn new(pack: &'a LoadedPack, domain: &'a impl Domain) -> Self {
         Self::of(
             pack,
-            Box::new(move |pack, target, cases, seed| search::run(pack, domain, target, cases, seed)),
+            Box::new(move |pack, target, cases, seed| {
+                search::run(pack, &Hosted::new(pack, domain, target), target, cases, seed)
+            }),
         )
     }
 
-    /// The same, in the domain of the pack's [`Host`] or else of the nearest that it imports. `None` if none has one.
+    /// The same, in the domain of the pack's [`Host`] or of the nearest that it imports, and else by the `meaning`s
+    /// of its trees. `None` if there is neither.
     pub fn by_host(pack: &'a LoadedPack) -> Option<Self> {
-        let make = pack.hosts().find_map(|(_, host)| host.domain.as_ref()?.downcast_ref::<MakeSearch>())?;
-        Some(Self::of(pack, make(pack)))
+        let hosted = nearest_domain(pack).map(|(_, make)| make(pack));
+        let program = pack.program();
+        let is_described = program.functions.iter().any(|function| function.is_meaning())
+            || program.inferences.iter().any(|inference| inference.holds.is_some());
+        (hosted.is_some() || is_described).then_some(())?;
+        let search = move |pack: &LoadedPack, target, cases, seed| match &hosted {
+            Some(search) if is_hosted(pack, target) => search(pack, target, cases, seed),
+            _ => by_meanings(pack, target, cases, seed),
+        };
+        Some(Self::of(pack, Box::new(search)))
     }
 
     fn of(pack: &'a LoadedPack, search: Search<'a>) -> Self {
@@ -189,12 +216,39 @@ impl<'a> Verifier<'a> {
         self.guards().into_par_iter().with_max_len(1).map(without).collect()
     }
 
-    fn search(&self, pack: &LoadedPack, target: Target) -> Finding {
+    pub(crate) fn search(&self, pack: &LoadedPack, target: Target) -> Finding {
         let search = |cases: usize| (self.search)(pack, target, cases, self.seed);
-        let finding = settings::search_each(pack, target, (self.cases, self.seed), search);
+        let each = || settings::search_each(pack, target, (self.cases, self.seed), search);
+        let finding = trust::checking_promises(pack, self.seed, each);
         self.progress.inspect(|progress| progress());
         finding
     }
+}
+
+fn nearest_domain(pack: &LoadedPack) -> Option<(PackId, &'static MakeSearch)> {
+    pack.hosts().find_map(|(id, host)| Some((id, host.domain.as_ref()?.downcast_ref()?)))
+}
+
+/// Whether a host's domain tests a target. It cannot know a tree that is newer than its own pack.
+pub(crate) fn is_hosted(pack: &LoadedPack, target: Target) -> bool {
+    let own = pack.program().definition(target.tree(pack)).map(|tree| tree.header.pack);
+    nearest_domain(pack).is_some_and(|(host, _)| own <= Some(host))
+}
+
+fn by_meanings(pack: &LoadedPack, target: Target, cases: usize, seed: u64) -> Finding {
+    if meanings::roots(pack, target).is_empty() {
+        let caveat = match target {
+            Target::Rule(_) => format!("`{}` has no `meaning`", pack.program().type_name(target.tree(pack))),
+            Target::Law(_) | Target::Property(_) => {
+                "its inference names no function after `holds`".to_owned()
+            }
+        };
+        let (rule, caveats) =
+            (target.header(pack).name.clone(), vec![format!("{}{caveat}", search::NOT_RUN)]);
+        return Finding { rule, verdict: Verdict::Unexercised, cases: 0, caveats };
+    }
+    let externs = terms::host_samples(pack);
+    search::run(pack, &meanings::Meanings::new(pack, &externs, target), target, cases, seed)
 }
 
 /// The tree with its node number `index` of type `N` replaced, counting parents first.

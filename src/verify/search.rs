@@ -6,15 +6,15 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use treewright_dsl::core::Expr;
 
-use super::apply::{Applier, Feature, Trace};
+use super::apply::{Feature, Trace};
 use super::corpus::Corpus;
 use super::examples::examples;
 use super::gaps::Gaps;
 use super::goal::Goals;
 use super::results::results;
+use super::space::Space;
 use super::target::Target;
-use super::{Case, Check, Claim, Domain, Finding, Flaw, Rng, Trial, Verdict, Visibility};
-use crate::interpret::Value;
+use super::{Check, Counterexample, Finding, Flaw, Rng, Trial, Verdict, Visibility};
 use crate::interpret::value::lacks_rust;
 use crate::{Fault, LoadedPack};
 
@@ -40,9 +40,9 @@ const FAULTS_IN_A_ROW: usize = 20;
 /// How many simpler cases and inputs are tried on the way to the smallest counterexample.
 const SHRINK_STEPS: usize = 20_000;
 
-pub(super) fn run<D: Domain>(
+pub(super) fn run<S: Space>(
     pack: &LoadedPack,
-    domain: &D,
+    space: &S,
     target: Target,
     cases: usize,
     seed: u64,
@@ -51,8 +51,7 @@ pub(super) fn run<D: Domain>(
     let mut rng = Rng::with_seed(Rng::with_seed(seed).u64(..) ^ FxBuildHasher.hash_one(&rule));
     let goals = Goals::of(pack, target, &mut rng);
     let mut search = Search {
-        domain,
-        applier: Applier::new(pack, target),
+        space,
         altered: target.is_altering(pack).then_some(pack),
         corpus: Corpus::new(),
         rng,
@@ -63,7 +62,7 @@ pub(super) fn run<D: Domain>(
         fault: None,
         failure: None,
     };
-    for case in examples(pack, target).filter_map(|example| domain.example(&example)) {
+    for case in examples(pack, target).filter_map(|example| space.example(&example)) {
         search.offer(case);
     }
     search.cover(&goals, cases);
@@ -71,10 +70,7 @@ pub(super) fn run<D: Domain>(
     let results = results(pack.program(), target);
     search.persist(&goals, |search| search.gaps(pack, target, &goals, &results).may_close());
     let (verdict, caveats) = match search.failure.take() {
-        Some(failure) => {
-            let Failure { trial, data, flaw, .. } = search.shrink(failure);
-            (Verdict::Refuted(trial.explain(&data, &flaw)), Vec::new())
-        }
+        Some(failure) => (Verdict::Refuted(shrunk(space, search.altered, failure)), Vec::new()),
         None if let Some(fault) = search.fault.as_ref().filter(|fault| lacks_rust(fault)) => {
             (Verdict::Unexercised, vec![format!("{NOT_RUN}{fault}")])
         }
@@ -90,12 +86,11 @@ pub(super) fn run<D: Domain>(
     Finding { rule, verdict, cases: search.tested, caveats }
 }
 
-struct Search<'a, D: Domain> {
-    domain: &'a D,
-    applier: Applier<'a>,
+struct Search<'a, S: Space> {
+    space: &'a S,
     /// The pack of a rule that is meant to change the result. Only its hosts' checks are then asked.
     altered: Option<&'a LoadedPack>,
-    corpus: Corpus<D::Case>,
+    corpus: Corpus<S::Case>,
     rng: Rng,
     tested: usize,
     /// The features of the firings that proved nothing, and what in them could not be run.
@@ -104,17 +99,17 @@ struct Search<'a, D: Domain> {
     /// How often the rule has faulted since it last fired.
     faults: usize,
     fault: Option<Fault>,
-    failure: Option<Failure<'a, D>>,
+    failure: Option<Failure<S>>,
 }
 
-struct Failure<'a, D: Domain + 'a> {
-    case: D::Case,
-    trial: D::Trial<'a>,
-    data: <D::Trial<'a> as Trial>::Data,
-    flaw: Flaw,
+pub(super) struct Failure<S: Space> {
+    pub case: S::Case,
+    pub trial: S::Trial,
+    pub data: <S::Trial as Trial>::Data,
+    pub flaw: Flaw,
 }
 
-impl<'a, D: Domain> Search<'a, D> {
+impl<'a, S: Space> Search<'a, S> {
     /// Gives each way to match the pattern an equal share of half the cases, so that a way that fires
     /// easily does not crowd out the others.
     fn cover(&mut self, goals: &Goals, cases: usize) {
@@ -126,7 +121,7 @@ impl<'a, D: Domain> Search<'a, D> {
                 if self.tested >= enough || self.is_done(cases) {
                     break;
                 }
-                self.domain.generate(goal, &mut self.rng).map(|case| self.offer(case));
+                self.space.generate(goal, &mut self.rng).map(|case| self.offer(case));
             }
         }
     }
@@ -150,9 +145,9 @@ impl<'a, D: Domain> Search<'a, D> {
             if self.rng.u8(..10) < tenths_varied
                 && let Some(parent) = self.corpus.draw(&mut self.rng)
             {
-                self.domain.vary(parent, &goal, &mut self.rng).map(|case| self.offer(case));
+                self.space.vary(parent, &goal, &mut self.rng).map(|case| self.offer(case));
             } else {
-                let tested = self.domain.generate(&goal, &mut self.rng).is_some_and(|case| self.offer(case));
+                let tested = self.space.generate(&goal, &mut self.rng).is_some_and(|case| self.offer(case));
                 built += 1;
                 built_and_tested += usize::from(tested);
             }
@@ -168,8 +163,8 @@ impl<'a, D: Domain> Search<'a, D> {
             for _ in 0..ATTEMPTS_PER_LOOK {
                 let goal = goals.any(&mut self.rng);
                 let case = match self.corpus.draw(&mut self.rng).filter(|_| self.rng.u8(..4) == 0) {
-                    Some(parent) => self.domain.vary(parent, &goal, &mut self.rng),
-                    None => self.domain.generate(&goal, &mut self.rng),
+                    Some(parent) => self.space.vary(parent, &goal, &mut self.rng),
+                    None => self.space.generate(&goal, &mut self.rng),
                 };
                 if let Some(case) = case.filter(|_| !self.is_done(usize::MAX)) {
                     self.offer_if(case, |search, trace| {
@@ -181,13 +176,13 @@ impl<'a, D: Domain> Search<'a, D> {
     }
 
     /// Tries the rule on a case, and says whether that tested it.
-    fn offer(&mut self, case: D::Case) -> bool {
+    fn offer(&mut self, case: S::Case) -> bool {
         self.offer_if(case, |_, _| true)
     }
 
     /// The same, but a firing is checked only if it is `wanted`.
-    fn offer_if(&mut self, case: D::Case, wanted: impl Fn(&Self, &Trace) -> bool) -> bool {
-        let (claimed, trace) = self.applier.apply(&case);
+    fn offer_if(&mut self, case: S::Case, wanted: impl Fn(&Self, &Trace) -> bool) -> bool {
+        let (claimed, trace) = self.space.apply(&case);
         let claim = claimed.unwrap_or_else(|fault| {
             self.faults += 1;
             if lacks_rust(&fault) {
@@ -196,8 +191,8 @@ impl<'a, D: Domain> Search<'a, D> {
             self.fault.get_or_insert(fault);
             None
         });
-        let validity = claim.as_ref().and_then(|claim| self.validity(&case, claim));
-        let Some(trial) = claim.and_then(|claim| self.domain.trial(&case, claim)) else {
+        let validity = claim.as_ref().and_then(|claim| validity(self.space, self.altered, &case, claim));
+        let Some(trial) = claim.and_then(|claim| self.space.trial(&case, claim)) else {
             self.corpus.add(case, &trace, false, &mut self.rng);
             return false;
         };
@@ -226,58 +221,13 @@ impl<'a, D: Domain> Search<'a, D> {
         tested
     }
 
-    /// For an `altering` rule, whether the tree that it has built is valid. No input changes that.
-    fn validity(&self, case: &D::Case, claim: &Claim<D::Case>) -> Option<Check> {
-        let (pack, Claim::Rewrite { after, .. }) = (self.altered?, claim) else { return None };
-        let [before, after] = [case.root(), after].map(|tree| Value::tree(tree.clone()));
-        Some(match pack.check_rewrite(&before, &after) {
-            Ok(()) => Check::Holds,
-            Err(reason) => Check::Fails(Flaw { reason, visibility: Visibility::Plain }),
-        })
-    }
-
-    /// Takes the first simpler input or case that still fails, until none does.
-    fn shrink(&self, mut failure: Failure<'a, D>) -> Failure<'a, D> {
-        let (domain, mut steps) = (self.domain, 0..SHRINK_STEPS);
-        let fails = |check: Check, than: &Flaw| match check {
-            Check::Fails(flaw) if flaw.visibility >= than.visibility => Some(flaw),
-            _ => None,
-        };
-        let mut cases_first = true;
-        let mut stuck = 0;
-        while stuck < 2 {
-            let Failure { case, trial, data, flaw } = &failure;
-            if cases_first {
-                let found = domain.simpler(case).zip(&mut steps).find_map(|(case, _)| {
-                    let claim = self.applier.apply(&case).0.ok()??;
-                    let (validity, trial) = (self.validity(&case, &claim), domain.trial(&case, claim)?);
-                    Some((fails(validity.unwrap_or_else(|| trial.check(data)), flaw)?, case, trial))
-                });
-                if let Some((flaw, case, trial)) = found {
-                    (failure, stuck) = (Failure { case, trial, flaw, ..failure }, 0);
-                    continue;
-                }
-            } else if self.altered.is_none() {
-                let mut candidates = trial.simpler_data(data).into_iter().zip(&mut steps);
-                if let Some((flaw, data)) =
-                    candidates.find_map(|(data, _)| Some((fails(trial.check(&data), flaw)?, data)))
-                {
-                    (failure, stuck) = (Failure { data, flaw, ..failure }, 0);
-                    continue;
-                }
-            }
-            (cases_first, stuck) = (!cases_first, stuck + 1);
-        }
-        failure
-    }
-
     fn gaps<'g>(
         &'g self,
         pack: &'g LoadedPack,
         target: Target,
         goals: &'g Goals,
         results: &'g [&'g Expr],
-    ) -> Gaps<'g, D::Case> {
+    ) -> Gaps<'g, S::Case> {
         let Self { corpus, uncompared, blind_spots, .. } = self;
         Gaps { pack, target, corpus, uncompared, blind_spots, clues: goals.clues(), results }
     }
@@ -285,4 +235,57 @@ impl<'a, D: Domain> Search<'a, D> {
     fn fault_caveat(&self) -> Option<String> {
         self.fault.as_ref().map(|fault| format!("on some cases it fails, and so does not fire: {fault}"))
     }
+}
+
+/// For an `altering` rule, whether the tree that it has built is valid. No input changes that.
+fn validity<S: Space>(
+    space: &S,
+    altered: Option<&LoadedPack>,
+    case: &S::Case,
+    claim: &S::Claim,
+) -> Option<Check> {
+    let (pack, [before, after]) = (altered?, space.rewrite(case, claim)?);
+    Some(match pack.check_rewrite(&before, &after) {
+        Ok(()) => Check::Holds,
+        Err(reason) => Check::Fails(Flaw { reason, visibility: Visibility::Plain }),
+    })
+}
+
+/// Takes the first simpler input or case that still fails, until none does.
+pub(super) fn shrunk<S: Space>(
+    space: &S,
+    altered: Option<&LoadedPack>,
+    mut failure: Failure<S>,
+) -> Counterexample {
+    let mut steps = 0..SHRINK_STEPS;
+    let fails = |check: Check, than: &Flaw| match check {
+        Check::Fails(flaw) if flaw.visibility >= than.visibility => Some(flaw),
+        _ => None,
+    };
+    let mut cases_first = true;
+    let mut stuck = 0;
+    while stuck < 2 {
+        let Failure { case, trial, data, flaw } = &failure;
+        if cases_first {
+            let found = space.simpler(case).zip(&mut steps).find_map(|(case, _)| {
+                let claim = space.apply(&case).0.ok()??;
+                let (validity, trial) = (validity(space, altered, &case, &claim), space.trial(&case, claim)?);
+                Some((fails(validity.unwrap_or_else(|| trial.check(data)), flaw)?, case, trial))
+            });
+            if let Some((flaw, case, trial)) = found {
+                (failure, stuck) = (Failure { case, trial, flaw, ..failure }, 0);
+                continue;
+            }
+        } else if altered.is_none() {
+            let mut candidates = trial.simpler_data(data).into_iter().zip(&mut steps);
+            if let Some((flaw, data)) =
+                candidates.find_map(|(data, _)| Some((fails(trial.check(&data), flaw)?, data)))
+            {
+                (failure, stuck) = (Failure { data, flaw, ..failure }, 0);
+                continue;
+            }
+        }
+        (cases_first, stuck) = (!cases_first, stuck + 1);
+    }
+    failure.trial.explain(&failure.data, &failure.flaw)
 }

@@ -27,11 +27,9 @@ pub(super) fn search_each(
     let mut findings: Vec<Finding> = Vec::new();
     for setting in &settings {
         let Ok(params) = read_settings(pack, setting) else { continue };
-        let mut finding = with_params(&params, || search(cases.div_ceil(settings.len())));
-        if let Verdict::Refuted(counterexample) = &mut finding.verdict {
-            let lines: String = setting.iter().map(|one| format!("-- with: {one}\n")).collect();
-            counterexample.input.insert_str(0, &lines);
-            return finding;
+        let finding = with_params(&params, || search(cases.div_ceil(settings.len())));
+        if let Verdict::Refuted(counterexample) = finding.verdict {
+            return Finding { verdict: Verdict::Refuted(counterexample.with_settings(setting)), ..finding };
         }
         findings.push(finding);
     }
@@ -57,6 +55,8 @@ fn settings(pack: &LoadedPack, target: Target, seed: u64) -> IndexSet<Vec<String
             contexts.flat_map(|context| context.arms.iter().flat_map(Arm::exprs).chain(&context.root)),
         );
     }
+    let meanings = program.functions.iter().filter(|function| function.is_meaning());
+    exprs.extend(meanings.flat_map(|meaning| &meaning.body));
     let reached = called(program, exprs.into_iter());
     let read: Vec<FunctionId> = pack.params().filter(|param| reached.contains(param)).collect();
     let mut settings = IndexSet::new();

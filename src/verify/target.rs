@@ -7,7 +7,7 @@ use crate::LoadedPack;
 use crate::interpret::LawId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Target {
+pub(crate) enum Target {
     Rule(RuleId),
     Law(LawId),
     /// A property whose value is a set of facts.
@@ -36,6 +36,15 @@ impl Target {
             Self::Rule(id) => &pack.program()[id].header,
             Self::Law(id) => &pack.law(id).header,
             Self::Property(id) => &pack.program()[id].header,
+        }
+    }
+
+    /// The tree that it rewrites, or that its premises or its parameter are of.
+    pub fn tree(self, pack: &LoadedPack) -> &Type {
+        match self {
+            Self::Rule(id) => &pack.program()[id].tree,
+            Self::Law(id) => &pack.program()[id.inference].fact,
+            Self::Property(id) => &pack.program()[id].params()[0].ty,
         }
     }
 

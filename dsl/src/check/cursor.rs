@@ -43,9 +43,12 @@ pub(crate) fn look(
     checker.file = FileId(checker.program.files.len());
     checker.program.files.push(file);
     checker.cursor.as_mut()?.place.0 = checker.file;
-    let declared = [Declared { file: checker.file, item, entity: checker.enter(item)? }];
-    checker.declare_signatures(&declared);
-    checker.define(&declared);
+    if let Some(entity) = checker.enter(item) {
+        let declared = [Declared { file: checker.file, item, entity }];
+        checker.declare_signatures(&declared);
+        checker.define(&declared);
+    }
+    checker.ensures(item);
     Some((checker.program, checker.cursor?.sight))
 }
 

@@ -96,7 +96,7 @@ impl Checker {
         let examples = item.examples.clone();
         let program = &mut self.program;
         Some(match &item.kind {
-            ItemKind::UseFile | ItemKind::UsePack => return None,
+            ItemKind::UseFile | ItemKind::UsePack | ItemKind::Ensures(_) => return None,
             ItemKind::Id => self.enter_type(header, Shape::Id, &[]),
             ItemKind::ExternType => self.enter_type(header, Shape::Extern, &[]),
             ItemKind::Tree(variants) => self.enter_type(header, Shape::Tree, variants),
@@ -111,6 +111,7 @@ impl Checker {
                     FunctionForm::Const => FunctionKind::Const,
                     FunctionForm::Param => FunctionKind::Param,
                     FunctionForm::Lowering => FunctionKind::Lowering,
+                    &FunctionForm::Meaning { unordered } => FunctionKind::Meaning { unordered },
                     FunctionForm::Property { eager: false } => FunctionKind::Property,
                     FunctionForm::Property { eager: true } => FunctionKind::EagerProperty,
                 };
@@ -127,7 +128,8 @@ impl Checker {
                 Entity::LoweringRule(LoweringRuleId(push(&mut program.lowering_rules, rule)))
             }
             ItemKind::Inference { .. } => {
-                let inference = Inference { header, fact: Type::Unknown, by: None, laws: Vec::new() };
+                let inference =
+                    Inference { header, fact: Type::Unknown, by: None, holds: None, laws: Vec::new() };
                 Entity::Inference(InferenceId(push(&mut program.inferences, inference)))
             }
             ItemKind::Context { .. } => {
@@ -299,8 +301,9 @@ impl Checker {
                 (ItemKind::Record(variant), Entity::Type(id)) => {
                     self.finish_type(id, std::slice::from_ref(variant))
                 }
-                (ItemKind::Inference { by: Some(by), .. }, Entity::Inference(id)) => {
-                    self.ids_property(id, by)
+                (ItemKind::Inference { by, holds, .. }, Entity::Inference(id)) => {
+                    by.iter().for_each(|by| self.ids_property(id, by));
+                    holds.iter().for_each(|holds| self.truth_function(id, holds));
                 }
                 (ItemKind::Function { result, .. }, Entity::Function(id)) => self.check_result(id, result),
                 _ => {}
@@ -458,6 +461,9 @@ impl Checker {
                 FunctionKind::Lowering if at == 0 => {
                     self.tree_type(&param.ty, public, "a lowering starts from")
                 }
+                FunctionKind::Meaning { .. } if at == 0 => {
+                    self.tree_type(&param.ty, public, "a meaning belongs to")
+                }
                 _ => self.exported_type(&param.ty, public),
             };
             Local { name: param.name.text.clone(), ty, span: self.span(&param.name.range), is_run: false }
@@ -477,6 +483,8 @@ impl Checker {
             self.report(name_span, "a property has one parameter: its node", None);
         } else if kind == FunctionKind::Lowering && params.is_empty() {
             self.report(name_span, "the first parameter of a lowering is its node", None);
+        } else if self.program[id].is_meaning() && params.is_empty() {
+            self.report(name_span, "the first parameter of a meaning is its node", None);
         }
     }
 

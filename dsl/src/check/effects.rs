@@ -9,7 +9,7 @@ use super::declare::Declared;
 use super::names::Entity;
 use super::{Checker, graph};
 use crate::core::{Arm, Clause, Expr, ExprKind, Pattern, PatternKind};
-use crate::program::{Effects, FunctionId, FunctionKind, Law, LocalId, Program, RuleKind, Span};
+use crate::program::{Effects, Function, FunctionId, FunctionKind, Law, LocalId, Program, RuleKind, Span};
 use crate::syntax::ast::{self, ItemKind, Literal};
 
 /// A function that makes more calls than this, with those that they make, pays for them. Else a chain of
@@ -59,6 +59,9 @@ impl Checker {
             match function.kind {
                 FunctionKind::Plain | FunctionKind::Extern => {}
                 FunctionKind::Lowering => guarded.extend(function.arms()),
+                FunctionKind::Meaning { .. } => {
+                    no_fresh(function.body.iter().collect(), "a meaning may not do")
+                }
                 FunctionKind::Pattern => no_fresh(function.body.iter().collect(), "a pattern may not do"),
                 FunctionKind::Const
                 | FunctionKind::Param
@@ -67,6 +70,9 @@ impl Checker {
                     no_fresh(function.body.iter().collect(), "a property or a constant may not do");
                 }
             }
+        }
+        for promise in program.promises.iter().filter(|promise| promise.pack == pack) {
+            no_fresh(vec![&promise.claim], "an `ensures` may not do");
         }
         for rule in program.rules.iter().filter(|rule| rule.header.pack == pack) {
             if rule.kind == RuleKind::Lint {
@@ -115,7 +121,8 @@ impl Checker {
             let has = |kind: FunctionKind| functions.clone().any(|function| function.kind == kind);
             let reads_param = has(FunctionKind::Param);
             // Their plain names in Rust are for the host, so rules call the forms that pay.
-            let charges = recursive || reads_param || has(FunctionKind::Lowering);
+            let is_entry = has(FunctionKind::Lowering) || functions.clone().any(Function::is_meaning);
+            let charges = recursive || reads_param || is_entry;
             let fallible = charges || has(FunctionKind::Property);
             let bodies = functions.flat_map(|function| &function.body);
             let start = Effects { recursive, fallible, charges, reads_param, ..Effects::default() };

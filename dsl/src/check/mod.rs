@@ -16,11 +16,13 @@ mod exprs;
 mod foreign;
 mod graph;
 mod lowerings;
+mod meanings;
 mod mentions;
 mod named_patterns;
 mod names;
 mod operators;
 mod patterns;
+mod promises;
 mod rebinding;
 mod resets;
 mod schedules;
@@ -135,6 +137,8 @@ impl Checker {
             self.read_effects(&items);
         } else if self.cursor.is_none() {
             self.define(&items);
+            self.define_promises(unit);
+            self.check_meanings();
             self.check_schedules();
             self.check_effects();
             self.check_foreign();

@@ -169,6 +169,7 @@ impl Snapshot {
         let program = &self.program;
         let laws = program.inferences.iter().flat_map(|inference| &inference.laws);
         (program.functions.iter().flat_map(|function| &function.locals))
+            .chain(program.promises.iter().flat_map(|promise| &promise.locals))
             .chain(program.rules.iter().flat_map(|rule| &rule.locals))
             .chain(program.contexts.iter().flat_map(|context| &context.locals))
             .chain(laws.flat_map(|law| &law.locals))

@@ -26,7 +26,10 @@ impl Lints<'_> {
             .chain(program.lowering_rules.iter().map(|rule| &rule.header))
             .chain(program.contexts.iter().map(|context| &context.header))
             .chain(program.inferences.iter().map(|inference| &inference.header));
-        let mut pending: Vec<Span> = roots.map(|header| header.span).collect();
+        let meanings = program.functions.iter().filter(|function| function.is_meaning());
+        let roots = roots.chain(meanings.map(|meaning| &meaning.header)).map(|header| header.span);
+        let mut pending: Vec<Span> =
+            roots.chain(program.promises.iter().map(|promise| promise.span)).collect();
         let mut used = HashSet::new();
         while let Some(item) = pending.pop() {
             for mention in program.names.within(item) {
@@ -45,7 +48,7 @@ impl Lints<'_> {
                     FunctionKind::Const => "constant",
                     FunctionKind::Param => "parameter",
                     FunctionKind::Pattern => "pattern",
-                    FunctionKind::Lowering => continue,
+                    FunctionKind::Lowering | FunctionKind::Meaning { .. } => continue,
                     FunctionKind::Property | FunctionKind::EagerProperty => "property",
                 };
                 let message = format!("the {noun} `{}` is never used", header.name);

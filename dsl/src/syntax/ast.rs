@@ -75,7 +75,8 @@ pub(crate) enum ItemKind {
     Pattern { params: Vec<Field>, ty: Type, body: Option<(Pattern, Vec<Clause>)> },
     Rule { kind: RuleKind, arms: Vec<Arm> },
     LoweringRule { lowering: Path, arms: Vec<Arm> },
-    Inference { over: Type, by: Option<Path>, laws: Vec<Law> },
+    Inference { over: Type, by: Option<Path>, holds: Option<Path>, laws: Vec<Law> },
+    Ensures(Vec<Claim>),
     Context { ty: Type, root: Option<Expr>, over: Type, arms: Vec<Arm> },
     Batch { repetition: Repetition, direction: Direction, entries: Vec<Path> },
     Pipeline(Vec<Stage>),
@@ -89,6 +90,19 @@ pub(crate) enum FunctionForm {
     Property { eager: bool },
     Param,
     Lowering,
+    Meaning { unordered: bool },
+}
+
+/// An entry of an `ensures`.
+#[derive(Debug)]
+pub(crate) struct Claim {
+    pub(crate) range: Range<usize>,
+    /// Each `for name: Type`.
+    pub(crate) arbitrary: Vec<(Name, Type)>,
+    pub(crate) clauses: Vec<Clause>,
+    pub(crate) value: Expr,
+    /// What stands after `~`.
+    pub(crate) model: Option<Expr>,
 }
 
 /// What a rule is meant to do.

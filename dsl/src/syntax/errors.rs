@@ -8,7 +8,7 @@ use super::Rule;
 use super::piece::Piece;
 use crate::text::{BLOCK_QUOTES, Diagnostic, File, Token, TokenKind, nearest};
 
-pub(super) const ITEM_WORDS: &str = "altering batch const context eager early enum extern fn id inference lint lowering param pattern pipeline property pub record rule tree use";
+pub(super) const ITEM_WORDS: &str = "altering batch const context eager early ensures enum extern fn id inference lint lowering meaning param pattern pipeline property pub record rule tree use";
 
 const ITEM: &str = "an item such as `rule`, `fn` or `tree`";
 const EXPRESSION: &str = "an expression";
@@ -236,6 +236,8 @@ fn describe(rule: Rule) -> Option<String> {
         Rule::kw_with | Rule::kw_commutative | Rule::kw_partition | Rule::kw_repeat | Rule::kw_carries => {
             return None;
         }
+        Rule::kw_unordered | Rule::kw_holds => return None,
+        Rule::claim => EXPRESSION,
         _ => return format!("{rule:?}").strip_prefix("kw_").map(|word| format!("`{word}`")),
     };
     Some(description.to_owned())

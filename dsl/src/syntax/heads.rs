@@ -31,7 +31,7 @@ impl<'a> Reader<'a> {
             Some(Rule::use_file) => ItemKind::UseFile,
             Some(Rule::kw_id) => ItemKind::Id,
             Some(Rule::kw_type) => ItemKind::ExternType,
-            Some(Rule::kw_fn | Rule::kw_property | Rule::kw_lowering) => {
+            Some(Rule::kw_fn | Rule::kw_property | Rule::kw_lowering | Rule::kw_meaning) => {
                 self.function(function_form(&parts), parts)?
             }
             Some(Rule::kw_pattern) => self.named_pattern(parts)?,
@@ -39,6 +39,7 @@ impl<'a> Reader<'a> {
             Some(Rule::kw_context) => context(self.ty(parts.take(Rule::type_expr)?)?),
             Some(Rule::kw_inference) => self.inference(parts)?,
             Some(Rule::kw_rule | Rule::kw_lint) => self.rule(&parts, Vec::new())?,
+            Some(Rule::kw_ensures) => ItemKind::Ensures(Vec::new()),
             Some(Rule::kw_pipeline) => ItemKind::Pipeline(Vec::new()),
             Some(Rule::kw_batch) => ItemKind::Batch {
                 repetition: Repetition::Once,
@@ -64,7 +65,9 @@ fn without_signature(parts: &Parts<'_>, name: &Name) -> ItemKind {
         }),
         Some(Rule::kw_pattern) => ItemKind::Pattern { params: Vec::new(), ty: unread, body: None },
         Some(Rule::kw_context) => context(unread),
-        Some(Rule::kw_inference) => ItemKind::Inference { over: unread, by: None, laws: Vec::new() },
+        Some(Rule::kw_inference) => {
+            ItemKind::Inference { over: unread, by: None, holds: None, laws: Vec::new() }
+        }
         _ => {
             ItemKind::Function { form: function_form(parts), params: Vec::new(), result: unread, body: None }
         }
@@ -84,6 +87,7 @@ fn function_form(parts: &Parts<'_>) -> FunctionForm {
         Some(Rule::kw_const) => FunctionForm::Const,
         Some(Rule::kw_param) => FunctionForm::Param,
         Some(Rule::kw_lowering) => FunctionForm::Lowering,
+        Some(Rule::kw_meaning) => FunctionForm::Meaning { unordered: parts.has(Rule::kw_unordered) },
         _ if parts.has(Rule::kw_extern) => FunctionForm::Extern,
         _ => FunctionForm::Plain,
     }

@@ -2,8 +2,8 @@
 
 use super::Rule;
 use super::ast::{
-    Arm, Conclusion, Direction, Example, Expected, Expr, ExprKind, Field, FunctionForm, Item, ItemKind, Law,
-    Name, Path, Repetition, RuleKind, Stage, Type, TypeKind, Variant,
+    Arm, Claim, Conclusion, Direction, Example, Expected, Expr, ExprKind, Field, FunctionForm, Item,
+    ItemKind, Law, Name, Path, Repetition, RuleKind, Stage, Type, TypeKind, Variant,
 };
 use super::reader::{Pair, Parts, Read, Reader};
 use crate::text::Diagnostic;
@@ -48,6 +48,12 @@ impl<'a> Reader<'a> {
                 self.function(FunctionForm::Property { eager: parts.has(Rule::kw_eager) }, parts)?
             }
             Rule::lowering_item => self.function(FunctionForm::Lowering, parts)?,
+            Rule::meaning_item => {
+                self.function(FunctionForm::Meaning { unordered: parts.has(Rule::kw_unordered) }, parts)?
+            }
+            Rule::ensures_item => {
+                ItemKind::Ensures(parts.all(Rule::claim).map(|claim| self.claim(claim)).collect::<Read<_>>()?)
+            }
             Rule::pattern_item => self.named_pattern(parts)?,
             Rule::const_item => self.constant(FunctionForm::Const, parts)?,
             Rule::param_item => self.constant(FunctionForm::Param, parts)?,
@@ -207,10 +213,28 @@ impl<'a> Reader<'a> {
 
     pub(super) fn inference(&self, mut parts: Parts<'a>) -> Read<ItemKind> {
         let over = self.ty(parts.take(Rule::type_expr)?)?;
-        let by = parts.find(Rule::path).map(|by| self.path(by)).transpose()?;
+        let by = parts.clone().find(Rule::path).map(|by| self.path(by)).transpose()?;
+        let holds = parts.clone().find(Rule::holds);
+        let holds = holds.map(|holds| self.path(self.parts(holds).take(Rule::path)?)).transpose()?;
         let laws =
             parts.rest().filter(|pair| matches!(pair.as_rule(), Rule::infer | Rule::subsumes | Rule::spell));
-        Ok(ItemKind::Inference { over, by, laws: laws.map(|law| self.law(law)).collect::<Read<_>>()? })
+        Ok(ItemKind::Inference { over, by, holds, laws: laws.map(|law| self.law(law)).collect::<Read<_>>()? })
+    }
+
+    fn claim(&self, pair: Pair<'a>) -> Read<Claim> {
+        let parts = self.parts(pair.clone());
+        let arbitrary = parts.all(Rule::arbitrary).map(|one| {
+            let mut parts = self.parts(one);
+            Ok((self.name(&parts.take(Rule::name)?), self.ty(parts.take(Rule::type_expr)?)?))
+        });
+        let arbitrary = arbitrary.collect::<Read<_>>()?;
+        self.nested(&pair, parts.rest().count(), || {
+            let mut values = parts.all(Rule::expr).map(|value| self.expr(value));
+            let value = values.next().ok_or_else(|| parts.malformed())??;
+            let model = values.next().transpose()?;
+            let range = self.range(&pair).start..model.as_ref().unwrap_or(&value).range.end;
+            Ok(Claim { range, arbitrary, clauses: self.clauses(&parts)?, value, model })
+        })
     }
 
     fn law(&self, pair: Pair<'a>) -> Read<Law> {

@@ -8,8 +8,8 @@ use super::piece::{Piece, code};
 use super::unfinished::item_starts;
 use crate::text::{File, TokenKind};
 
-const OTHER_WORDS: &str = "bottom_up box build by carries collect commutative else example false fixpoint for if in \
-    infer let match not once over partition repeat spell subsumes top_down transform true type unchanged with";
+const OTHER_WORDS: &str = "bottom_up box build by carries collect commutative else example false fixpoint for holds if in \
+    infer let match not once over partition repeat spell subsumes top_down transform true type unchanged unordered with";
 
 /// Whether a word is a keyword in some place.
 pub(crate) fn is_keyword(word: &str) -> bool {

@@ -59,6 +59,10 @@ impl Roles {
                 let starts = parts.filter(|part| steps(part) || part.as_rule() == Rule::typed_pattern);
                 self.starts.extend(starts.map(|step| start(&step)));
             }
+            Rule::claim => {
+                let starts = parts.filter(|part| steps(part) || part.as_rule() == Rule::arbitrary);
+                self.starts.extend(starts.map(|step| start(&step)));
+            }
             Rule::infer | Rule::subsumes => {
                 self.starts.extend(parts.filter(steps).map(|step| start(&step)).chain([at]));
             }

@@ -89,7 +89,7 @@ impl Generator<'_> {
                 let value = paying();
                 quote!(#public fn #name(#params) -> rt::Outcome<#result> { rt::memoized(#key, #node, || { #budget #value }) })
             }
-            (FunctionKind::Lowering, charged) => {
+            (FunctionKind::Lowering | FunctionKind::Meaning { .. }, charged) => {
                 let (value, entry) = (paying(), self.lowering_entry(function, &names, budget));
                 quote!(#entry #[doc(hidden)] #wide #visibility fn #charged(#params) -> rt::Outcome<#result> { #value })
             }
@@ -120,7 +120,7 @@ let value = paying();
         }
     }
 
-    /// The function by which Rust code calls a lowering. It is a run of its own.
+    /// The function by which Rust code calls a lowering or a meaning. It is a run of its own.
     fn lowering_entry(
         self,
         function: &Function,

@@ -2,17 +2,15 @@
 
 mod dead_code;
 mod graph;
-mod host;
 mod instructions;
 mod text;
 
 use cranelift_codegen::ir::Function;
 pub use dead_code::remove_dead_code;
-use host::host;
 pub use text::{InputError, read_functions};
 use treewright::{Executor, Run};
 
-treewright::rules!(pub mod rules = "pack.rules", host = host);
+treewright::rules!(pub mod rules = "pack.rules");
 
 /// Rewrites a function that Cranelift's verifier accepts, and then removes what is no longer used.
 ///

@@ -28,7 +28,9 @@ impl Env<'_> {
         };
         let _budget = if self.payer == Payer::Unknown { self.open_budget(nodes()) } else { None };
         if let Some(compiled) = self.machine.bindings.functions[id.0] {
-            (compiled.call)(&arguments).ok_or_else(mistyped)
+            let result = (compiled.call)(&arguments).ok_or_else(mistyped)?;
+            self.tell(|| Event::Answered(&self.machine.program, id, &arguments, &result));
+            Ok(result)
         } else if function.kind == FunctionKind::Extern {
             Err(no_rust(&function.header.name))
         } else if function.kind == FunctionKind::Param {

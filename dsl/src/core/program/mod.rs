@@ -72,6 +72,8 @@ tables! {
     lowering_rules: LoweringRuleId => LoweringRule,
     /// Inferences, with their rules.
     inferences: InferenceId => Inference,
+    /// The entries of each `ensures`.
+    promises: PromiseId => Promise,
     /// Contexts.
     contexts: ContextId => Context,
     /// Batches.
@@ -113,6 +115,19 @@ impl Program {
             .chain(self.batches.iter().map(|batch| (&batch.header, &batch.examples[..])))
             .chain(self.pipelines.iter().map(|pipeline| (&pipeline.header, &pipeline.examples[..])))
             .chain(self.functions.iter().map(|function| (&function.header, &function.examples[..])))
+    }
+
+    /// The meanings of a tree, in the order of their declaration.
+    pub fn meanings<'p>(&'p self, tree: &'p Type) -> impl Iterator<Item = FunctionId> + 'p {
+        let is_of = move |one: &Function| {
+            one.is_meaning() && one.params().first().is_some_and(|node| node.ty == *tree)
+        };
+        FunctionId::all(self).filter(move |(_, function)| is_of(function)).map(|(id, _)| id)
+    }
+
+    /// What is promised of a function.
+    pub fn promises_of(&self, function: FunctionId) -> impl Iterator<Item = PromiseId> {
+        PromiseId::all(self).filter(move |(_, promise)| promise.subject == function).map(|(id, _)| id)
     }
 
     /// What a run knows a parameter by, in compiled and in interpreted code.
@@ -210,6 +225,11 @@ impl Function {
         &self.locals[..self.arity]
     }
 
+    /// Whether it is a `meaning`.
+    pub fn is_meaning(&self) -> bool {
+        matches!(self.kind, FunctionKind::Meaning { .. })
+    }
+
     /// The arms of a body that is a `match`, as that of a lowering is.
     pub fn arms(&self) -> &[Arm] {
         if let Some(Expr { kind: ExprKind::Match(_, arms), .. }) = &self.body { arms } else { &[] }
@@ -236,6 +256,29 @@ pub enum FunctionKind {
     Pattern,
     /// `lowering`: a `match` on its first parameter, with the arms of its rules.
     Lowering,
+    /// `meaning`: a function of a node, which rules keep wherever it is neither `None` nor a fault.
+    Meaning {
+        /// Whether the lists in its result are compared as bags.
+        unordered: bool,
+    },
+}
+
+/// An entry of an `ensures`. It holds of each call that returns, unless it faults itself.
+#[derive(Debug)]
+pub struct Promise {
+    /// The pack that states it.
+    pub pack: PackId,
+    /// Its place.
+    pub span: Span,
+    /// The function that it is about.
+    pub subject: FunctionId,
+    /// Its variables: the subject's parameters, `result`, the arbitrary ones, and then all others.
+    pub locals: Vec<Local>,
+    /// Those that a `for name: Type` gives every value of their types.
+    pub arbitrary: Range<usize>,
+    /// A `Bool`, which is true. Or, for `a ~ b`, a list of pairs of nodes, of which the first keeps the meanings
+    /// of the second.
+    pub claim: Expr,
 }
 
 /// A rule of a lowering.
@@ -298,6 +341,8 @@ pub struct Inference {
     pub fact: Type,
     /// The eager property that gives the ids which a fact mentions.
     pub by: Option<FunctionId>,
+    /// The function that says whether a fact is true.
+    pub holds: Option<FunctionId>,
     /// Its `infer`, `subsumes` and `spell` entries.
     pub laws: Vec<Law>,
 }

@@ -197,7 +197,7 @@ impl<'a> Offers<'a> {
             let fits = match (item, previous) {
                 (Some("batch"), _) => matches!(kind, Kind::Rule | Kind::Schedule),
                 (Some("pipeline"), _) => kind == Kind::Schedule,
-                (_, "by" | "for") => kind == Kind::Function,
+                (_, "by" | "for" | "holds") => kind == Kind::Function,
                 _ => matches!(kind, Kind::Variant | Kind::Function),
             };
             // Few rules are listed twice.

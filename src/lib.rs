@@ -42,6 +42,8 @@ mod authoring;
 mod interpret;
 #[cfg(feature = "interpret")]
 mod pack;
+#[cfg(feature = "commands")]
+mod prove;
 mod runtime;
 #[doc(hidden)]
 pub mod support;

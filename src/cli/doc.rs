@@ -6,13 +6,17 @@ use std::path::Path;
 
 use treewright_dsl::program::{
     BatchEntry, BatchId, Direction, Example, Expected, FileId, Header, Program, Repetition, RuleId, RuleKind,
-    Stage,
+    Span, Stage,
 };
 use treewright_dsl::signature;
 
 use super::inputs::RuleFile;
+use super::prove::summary;
 use super::{Console, Tool};
+use crate::Loader;
 use crate::pack::Checked;
+use crate::prove::{Prover, Solver};
+use crate::verify::Verifier;
 
 const EXAMPLES: &str = "\
 Example:
@@ -24,14 +28,38 @@ Example:
 pub(super) struct Args {
     #[command(flatten)]
     file: RuleFile,
+    /// Run `prove`, and give the verdict of each rule and law. It needs a solver
+    #[arg(long)]
+    prove: bool,
 }
 
 pub(super) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result<()> {
-    args.file.print(tool, console, |checked| Ok(reference(checked)))
+    args.file.print(tool, console, |checked| {
+        let verdicts = if args.prove { verdicts(checked, &args.file.loader(tool))? } else { HashMap::new() };
+        Ok(reference(checked, &verdicts))
+    })
+}
+
+/// A sentence for each rule and law of the named files, by the place of its name.
+fn verdicts(
+    Checked { program, named, .. }: &Checked,
+    loader: &Loader,
+) -> Result<HashMap<Span, String>, String> {
+    let solver = Solver::find(None)?;
+    let root = &program[program[program.root()].files[0]].path;
+    let pack = loader.load(root).map_err(|error| error.to_string())?;
+    let mut verifier =
+        Verifier::by_host(&pack).ok_or("there is nothing to prove: no tree has a `meaning`")?;
+    verifier.targets.retain(|target| named.contains(&target.header(&pack).span.file));
+    let proofs = Prover::new(&pack, verifier, &solver).run(&|| {}).0.into_iter().map(|proof| {
+        let scope = proof.scope.as_ref().map(|scope| format!(" ({scope})")).unwrap_or_default();
+        (proof.span, format!("Verdict: **{}**, {}{scope}.", proof.verdict, summary(&proof)))
+    });
+    Ok(proofs.collect())
 }
 
 /// A chapter for each file, with its rules, schedules and `pub` items in the order of the file.
-fn reference(Checked { program, named, .. }: &Checked) -> String {
+fn reference(Checked { program, named, .. }: &Checked, verdicts: &HashMap<Span, String>) -> String {
     let mut entries = entries(program);
     entries.sort_by_key(|(header, _)| header.span.start);
     let mut blocks = vec![
@@ -50,7 +78,7 @@ fn reference(Checked { program, named, .. }: &Checked) -> String {
         ]);
         for (header, details) in entries.iter().filter(|(header, _)| header.span.file == *file) {
             blocks.extend([format!("### {}", code(&header.name)), header.doc.clone()]);
-            blocks.extend(details.iter().cloned());
+            blocks.extend(verdicts.get(&header.name_span).into_iter().chain(details).cloned());
         }
     }
     blocks.retain(|block| !block.is_empty());

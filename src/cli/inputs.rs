@@ -57,6 +57,10 @@ pub(super) struct RuleFile {
 }
 
 impl RuleFile {
+    pub(super) fn loader(&self, tool: &Tool) -> Loader {
+        self.packs.loader(tool)
+    }
+
     /// Prints what `describe` makes of the file, or its errors.
     pub(super) fn print(
         &self,

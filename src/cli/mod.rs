@@ -24,6 +24,7 @@ mod json;
 mod lsp;
 mod output;
 mod picture;
+mod prove;
 mod reports;
 mod rewrite;
 mod switches;
@@ -79,6 +80,7 @@ enum Command<Own: Subcommand> {
     Check(check::Args),
     Test(test::Args),
     Verify(verify::Args),
+    Prove(prove::Args),
     Fmt(fmt::Args),
     Doc(doc::Args),
     Expand(expand::Args),
@@ -132,6 +134,7 @@ impl Tool {
             #[cfg(feature = "lsp")]
             Command::Lsp(args) => lsp::run(&args, self, &mut console),
             Command::Verify(args) => verify::run(&args, self, &mut console),
+            Command::Prove(args) => prove::run(&args, self, &mut console),
             Command::Test(args) => test::run(&args, self, &mut console),
             Command::Completions { shell } => completions(with_commands::<Own>(app), shell, &mut console),
         };

@@ -1,5 +1,6 @@
 //! `treewright verify`: search for the input on which a rule is wrong.
 
+use std::fmt::Display;
 use std::io;
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use super::inputs::{Coverage, Packs, load_all};
 use super::switches::unknown_rule;
 use super::{Console, Json, Report, Tool, json};
 use crate::LoadedPack;
-use crate::verify::{DEFAULT_CASES, Finding, Guard, NOT_RUN, Verdict, Verifier};
+use crate::verify::{Counterexample, DEFAULT_CASES, Finding, Guard, NOT_RUN, Verdict, Verifier};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,13 +26,23 @@ This is testing, not proof. Exit status 1 means that a rule is refuted, or that 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
+    /// Drop each guard in turn, and say whether its rule is refuted without it
+    #[arg(long)]
+    drop_guards: bool,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+/// Which rules to try, and how hard. `prove` takes the same.
+#[derive(clap::Args)]
+pub(super) struct Selection {
     /// Rule files, each with the files that it uses, or directories
     #[arg(value_name = "FILE.rules")]
     files: Vec<PathBuf>,
-    /// Verify the pack that is built into this program
+    /// Take the pack that is built into this program
     #[arg(long)]
     standard: bool,
-    /// Verify only this rule, inference law or property
+    /// Take only this rule, inference law or property
     #[arg(long = "rule", value_name = "NAME")]
     rules: Vec<String>,
     /// How many firing cases to try for each rule
@@ -40,12 +51,9 @@ pub(super) struct Args {
     /// The same seed gives the same output
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Drop each guard in turn, and say whether its rule is refuted without it
-    #[arg(long)]
-    drop_guards: bool,
     /// How to print the verdicts
     #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    pub(super) format: Format,
     #[command(flatten)]
     coverage: Coverage,
     #[command(flatten)]
@@ -53,7 +61,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+pub(super) enum Format {
     /// A line for each rule, and each counterexample with both results
     Text,
     /// One object a line
@@ -61,15 +69,25 @@ enum Format {
 }
 
 pub(super) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result<()> {
+    each_pack(&args.selection, tool, console, |_, verifier| verify(verifier, args))
+}
+
+/// Prints what `judge` makes of each selected pack, and of a verifier of its selected rules.
+pub(super) fn each_pack(
+    args: &Selection,
+    tool: &Tool,
+    console: &mut Console,
+    judge: impl Fn(&LoadedPack, Verifier<'_>) -> Report,
+) -> io::Result<()> {
     let mut problems = Report::default();
     let files = if args.standard { args.files.clone() } else { tool.or_default(&args.files) };
     let mut loaded = Vec::from_iter(args.standard.then(|| tool.built_in.load()));
     loaded.extend(load_all(&args.packs.loader(tool), &files, args.coverage.extent()));
     let packs = loaded.iter().filter_map(|pack| pack.as_ref().map_err(|error| problems.errors(error)).ok());
     let packs: Vec<&LoadedPack> = packs.collect();
-    let verifiers: Vec<Verifier<'_>> =
-        packs.iter().filter_map(|pack| verifier(pack, &mut problems)).collect();
-    let names: Vec<&str> = verifiers.iter().flat_map(Verifier::rules).collect();
+    let verifiers: Vec<(&LoadedPack, Verifier<'_>)> =
+        packs.into_iter().filter_map(|pack| Some((pack, verifier(pack, &mut problems)?))).collect();
+    let names: Vec<&str> = verifiers.iter().flat_map(|(_, verifier)| verifier.rules()).collect();
     // A file that did not load may well hold the rule.
     if verifiers.len() == loaded.len()
         && let Some(name) = args.rules.iter().find(|name| !names.contains(&name.as_str()))
@@ -80,10 +98,10 @@ pub(super) fn run(args: &Args, tool: &Tool, console: &mut Console) -> io::Result
         problems.warning("there are no rules to verify");
     }
     console.print(problems)?;
-    verifiers.into_iter().try_for_each(|verifier| {
+    verifiers.into_iter().try_for_each(|(pack, verifier)| {
         let verifier =
             verifier.retain_rules(|name| args.rules.is_empty() || args.rules.iter().any(|rule| rule == name));
-        console.print(verify(verifier.with_cases(args.cases.get()).with_seed(args.seed), args))
+        console.print(judge(pack, verifier.with_cases(args.cases.get()).with_seed(args.seed)))
     })
 }
 
@@ -91,8 +109,8 @@ fn verifier<'p>(pack: &'p LoadedPack, problems: &mut Report) -> Option<Verifier<
     let verifier = Verifier::by_host(pack);
     if verifier.is_none() {
         problems.error(format_args!(
-            "{}: this program does not know what these trees mean. Give an evaluation function to the pack's `Host`, \
-             and run `verify` in its own crate",
+            "{}: this program does not know what these trees mean. Write a `meaning` for them, or give an \
+             evaluation function to the pack's `Host` and run the command in its own crate",
             pack.paths().collect::<Vec<_>>().join(", ")
         ));
     }
@@ -106,9 +124,9 @@ fn verify(verifier: Verifier<'_>, args: &Args) -> Report {
     let advance = || bar.inc(1);
     let (verifier, mut report) = (verifier.with_progress(&advance), Report::default());
     if args.drop_guards {
-        report_guards(&verifier.run_without_each_guard(), args.format, &mut report);
+        report_guards(&verifier.run_without_each_guard(), args.selection.format, &mut report);
     } else {
-        report_findings(&verifier.run(), args.format, &mut report);
+        report_findings(&verifier.run(), args.selection.format, &mut report);
     }
     bar.finish_and_clear();
     report
@@ -147,7 +165,7 @@ fn report_findings(findings: &[Finding], format: Format, report: &mut Report) {
         }
         caveats.iter().for_each(|caveat| report.line(format_args!("{:12}note: {caveat}", "")));
         if let Verdict::Refuted(example) = verdict {
-            report.line(format_args!("\n{}\n", example.evidence()));
+            show_counterexample(example, report);
         }
     }
     if format == Format::Text && findings.len() > 1 {
@@ -163,8 +181,19 @@ fn why_not_run(finding: &Finding) -> Option<&String> {
     finding.caveats.iter().find(|caveat| caveat.starts_with(NOT_RUN))
 }
 
+pub(super) fn is_refuted(finding: &Finding) -> bool {
+    matches!(finding.verdict, Verdict::Refuted(_))
+}
+
 fn report_guards(outcomes: &[(Guard, Finding)], format: Format, report: &mut Report) {
-    let is_refuted = |finding: &Finding| matches!(finding.verdict, Verdict::Refuted(_));
+    list_guards(outcomes, format, report);
+    if format == Format::Text {
+        let refuted = outcomes.iter().filter(|(_, finding)| is_refuted(finding)).count();
+        report.heading(format_args!("{refuted} of {} guards are shown to be needed", outcomes.len()));
+    }
+}
+
+pub(super) fn list_guards(outcomes: &[(Guard, Finding)], format: Format, report: &mut Report) {
     for (guard, finding) in outcomes {
         if why_not_run(finding).is_some() {
             report.fail();
@@ -187,28 +216,43 @@ fn report_guards(outcomes: &[(Guard, Finding)], format: Format, report: &mut Rep
             );
         }
     }
-    if format == Format::Text {
-        let refuted = outcomes.iter().filter(|(_, finding)| is_refuted(finding)).count();
-        report.heading(format_args!("{refuted} of {} guards are shown to be needed", outcomes.len()));
-    }
 }
 
 fn to_json(finding: &Finding) -> Json {
-    let mut object =
-        json!({ "rule": finding.rule, "verdict": finding.verdict.to_string(), "cases": finding.cases });
-    if let Verdict::Refuted(example) = &finding.verdict {
+    let example = if let Verdict::Refuted(example) = &finding.verdict { Some(example) } else { None };
+    verdict_json(&finding.rule, &finding.verdict, finding.cases, example, &finding.caveats)
+}
+
+pub(super) fn verdict_json(
+    rule: &str,
+    verdict: &dyn Display,
+    cases: usize,
+    example: Option<&Counterexample>,
+    notes: &[String],
+) -> Json {
+    let mut object = json!({ "rule": rule, "verdict": verdict.to_string(), "cases": cases });
+    if let Some(example) = example {
         object["counterexample"] = json!(example.input);
         object["reason"] = json!(example.reason);
         object["rewritten"] = json!(example.rewritten);
         object["before"] = json!(example.expected);
         object["after"] = json!(example.actual);
+        example.example().into_iter().for_each(|text| object["example"] = json!(text));
     }
-    if !finding.caveats.is_empty() {
-        object["notes"] = json!(finding.caveats);
+    if !notes.is_empty() {
+        object["notes"] = json!(notes.to_vec());
     }
     object
 }
 
-fn colour(colour: AnsiColor) -> Style {
+/// A counterexample with both results, and as an `example` if it can be one.
+pub(super) fn show_counterexample(example: &Counterexample, report: &mut Report) {
+    report.line(format_args!("\n{}\n", example.evidence()));
+    if let Some(text) = example.example() {
+        report.line(format_args!("  Paste this into the rule:\n    {}\n", text.replace('\n', "\n    ")));
+    }
+}
+
+pub(super) fn colour(colour: AnsiColor) -> Style {
     colour.on_default().bold()
 }

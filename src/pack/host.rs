@@ -32,6 +32,7 @@ pub struct Host {
     pub(crate) argument_checks: Vec<ArgumentCheck>,
     pub(crate) parsers: Vec<(String, Box<Parser>)>,
     pub(crate) samples: Vec<(String, Samples)>,
+    pub(crate) proof_scopes: Vec<(String, String)>,
     /// Only the verifier knows its type.
     pub(crate) domain: Option<Box<dyn Any + Send + Sync>>,
 }
@@ -110,6 +111,13 @@ impl Host {
         X: Clone + Eq + Hash + Debug + Send + Sync + 'static,
     {
         self.samples.push((extern_type.to_owned(), Samples::of(values)));
+        self
+    }
+
+    /// Says what the meanings of the tree of this name cover, and what is left to the host's domain. `prove` prints it
+    /// with each proof. Left to the domain is then also what such a node makes of an error in a child of another tree.
+    pub fn with_proof_scope(mut self, tree: &str, scope: &str) -> Self {
+        self.proof_scopes.push((tree.to_owned(), scope.to_owned()));
         self
     }
 

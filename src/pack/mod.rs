@@ -124,6 +124,15 @@ impl LoadedPack {
         self.hosts().find_map(|(pack, host)| Some((pack, host.joining.as_deref()?)))
     }
 
+    /// What the host of a tree says that proofs about it cover.
+    #[cfg(feature = "commands")]
+    pub(crate) fn proof_scope(&self, tree: &treewright_dsl::program::Type) -> Option<&'static str> {
+        let header = &self.program().definition(tree)?.header;
+        let mut scopes =
+            self.hosts().filter(|(pack, _)| *pack == header.pack).flat_map(|(_, host)| &host.proof_scopes);
+        scopes.find(|(name, _)| *name == header.name).map(|(_, scope)| &**scope)
+    }
+
     /// Why a rewrite is not a proper one, for trees that promise more than their declarations say.
     pub(crate) fn check_rewrite(&self, before: &Value, after: &Value) -> Result<(), String> {
         self.hosts().flat_map(|(_, host)| &host.checks).try_for_each(|check| check(before, after))

@@ -22,6 +22,7 @@ mod optimizer;
 mod packs;
 mod parse;
 mod print;
+mod prove;
 mod rule_files;
 mod run;
 mod runtime;

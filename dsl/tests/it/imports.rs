@@ -175,12 +175,13 @@ fn the_imports_of_the_macro_lead_down() {
 
 #[test]
 fn the_imports_of_the_library_lead_down() {
-    let layers: [&[&str]; 8] = [
+    let layers: [&[&str]; 9] = [
         &["runtime"],
         &["interpret"],
         &["pack"],
         &["authoring"],
         &["verify"],
+        &["prove"],
         &["cli"],
         &["sql"],
         &["support"],

@@ -9,7 +9,7 @@ use treewright_dsl::ide::{Declaration, Kind, fix};
 use treewright_dsl::program::{FileId, RuleKind, Symbol};
 
 use super::answers::Answer;
-use super::commands::{EXPAND, TRACE, VERIFY};
+use super::commands::{EXPAND, PROVE, TRACE, VERIFY};
 use super::examples::{Outcome, Verdict, full_name};
 use super::runs::Runs;
 use super::workspace::{Checked, Workspace};
@@ -155,8 +155,14 @@ impl Subject<'_> {
             Symbol::Rule(id) => self.checked.snapshot.program[id].kind != RuleKind::Lint,
             other => matches!(other, Symbol::Law(..)),
         };
+        let program = &self.checked.snapshot.program;
+        let has_meaning = match item.symbol {
+            Symbol::Rule(id) => program.meanings(&program[id].tree).next().is_some(),
+            other => matches!(other, Symbol::Law(id, _) if program[id].holds.is_some()),
+        };
         let all = [
             (makes_claim, VERIFY, "Verify", format!("Verify `{name}`")),
+            (makes_claim && has_meaning, PROVE, "Prove", format!("Prove `{name}`")),
             (
                 !self.examples(item).is_empty(),
                 TRACE,

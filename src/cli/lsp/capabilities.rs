@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value as Json, json};
 
 use super::answers::{TOKEN_MODIFIERS, TOKEN_TYPES};
-use super::commands::{EXPAND, TRACE, VERIFY};
+use super::commands::{EXPAND, PROVE, TRACE, VERIFY};
 use super::positions::{Encoding, path_of};
 
 /// What matters of the editor. It is read field by field, so that a part which we do not need cannot be malformed.
@@ -67,7 +67,7 @@ pub(super) fn of_server(encoding: Encoding) -> Json {
             "documentFormattingProvider": true,
             "codeActionProvider": true,
             "codeLensProvider": {},
-            "executeCommandProvider": { "commands": [VERIFY, TRACE, EXPAND] },
+            "executeCommandProvider": { "commands": [VERIFY, PROVE, TRACE, EXPAND] },
         },
     })
 }

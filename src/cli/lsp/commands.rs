@@ -1,4 +1,4 @@
-//! The commands that take a while, and so run on a thread of their own: verify, trace and expand.
+//! The commands that take a while, and so run on a thread of their own: verify, prove, trace and expand.
 
 use std::path::PathBuf;
 use std::slice;
@@ -10,12 +10,15 @@ use super::answers::Answer;
 use super::examples::{full_name, load};
 use crate::authoring::examples::{Subject, prepared};
 use crate::authoring::settings::{read_settings, split_settings};
+use crate::cli::prove::summary;
 use crate::cli::{Page, expand};
+use crate::prove::{self, Prover, Solver};
 use crate::runtime::param::with_params;
-use crate::verify::{Verdict, Verifier};
+use crate::verify::{Counterexample, Verdict, Verifier};
 use crate::{LoadError, LoadedPack, Loader};
 
 pub(super) const VERIFY: &str = "treewright.verify";
+pub(super) const PROVE: &str = "treewright.prove";
 pub(super) const TRACE: &str = "treewright.trace";
 pub(super) const EXPAND: &str = "treewright.expand";
 
@@ -52,6 +55,7 @@ pub(super) fn run(
     };
     match command {
         VERIFY => verify(&load(unit, loader).map_err(refusal)?, name),
+        PROVE => prove(&load(unit, loader).map_err(refusal)?, name),
         TRACE => trace(&load(unit, loader).map_err(refusal)?, name, example),
         EXPAND => {
             let program = check(unit).map_err(|errors| refusal(errors.into()))?;
@@ -74,31 +78,52 @@ fn subject(pack: &LoadedPack, name: &str) -> Answer<Subject> {
     found.ok_or_else(|| format!("the pack has no `{name}`"))
 }
 
-fn verify(pack: &LoadedPack, name: &str) -> Answer<Product> {
+/// The rule or law of this name, and a verifier of it alone.
+fn verifier<'p>(pack: &'p LoadedPack, name: &str) -> Answer<(&'p Header, Verifier<'p>)> {
     let header = subject(pack, name)?.header(pack);
-    let verifier = Verifier::by_host(pack).ok_or(
-        "this program does not know what these trees mean: give an evaluation function to the pack's `Host`, and let the \
+    let mut verifier = Verifier::by_host(pack).ok_or(
+        "this program does not know what these trees mean: write a `meaning`, or give an evaluation function to the pack's `Host` and let the \
          crate's own binary be the server",
     )?;
-    // The verifier goes by plain names, in the order of the files.
-    let namesakes =
-        Subject::named(pack).into_iter().filter(|one| matches!(one, Subject::Rule(_) | Subject::Law(_)));
-    let earlier =
-        namesakes.map(|one| one.header(pack)).filter(|one| one.name == header.name && one.span < header.span);
-    let finding = verifier.retain_rules(|rule| rule == header.name).run().into_iter().nth(earlier.count());
-    let finding = finding.ok_or_else(|| format!("`{name}` makes no claim that could be verified"))?;
-    let notes: String = finding.caveats.iter().map(|caveat| format!("; {caveat}")).collect();
+    verifier.targets.retain(|target| target.header(pack).span == header.span);
+    Ok((header, verifier))
+}
+
+fn no_claim(name: &str) -> String {
+    format!("`{name}` makes no claim that could be verified")
+}
+
+fn refuted(pack: &LoadedPack, header: &Header, name: &str, example: &Counterexample) -> Product {
+    let summary = format!("`{name}` is refuted: {}", example.reason);
+    let refutation = pack.program().error(header.name_span, format!("{summary}\n\n{}", example.evidence()));
+    Product::Verdict { summary, refutation: Some(refutation) }
+}
+
+fn with_notes<'n>(verdict: String, notes: impl IntoIterator<Item = &'n String>) -> Product {
+    Product::Verdict {
+        summary: notes.into_iter().fold(verdict, |all, note| format!("{all}; {note}")),
+        refutation: None,
+    }
+}
+
+fn verify(pack: &LoadedPack, name: &str) -> Answer<Product> {
+    let (header, verifier) = verifier(pack, name)?;
+    let finding = verifier.run().pop().ok_or_else(|| no_claim(name))?;
     Ok(match &finding.verdict {
-        Verdict::Refuted(example) => {
-            let summary = format!("`{name}` is refuted: {}", example.reason);
-            let refutation =
-                pack.program().error(header.name_span, format!("{summary}\n\n{}", example.evidence()));
-            Product::Verdict { summary, refutation: Some(refutation) }
-        }
-        verdict => Product::Verdict {
-            summary: format!("`{name}`: {verdict}, on {} cases{notes}", finding.cases),
-            refutation: None,
-        },
+        Verdict::Refuted(example) => refuted(pack, header, name, example),
+        verdict => with_notes(format!("`{name}`: {verdict}, on {} cases", finding.cases), &finding.caveats),
+    })
+}
+
+fn prove(pack: &LoadedPack, name: &str) -> Answer<Product> {
+    let ((header, verifier), solver) = (verifier(pack, name)?, Solver::find(None)?);
+    let proof = Prover::new(pack, verifier, &solver).run(&|| {}).0.pop().ok_or_else(|| no_claim(name))?;
+    Ok(match &proof.verdict {
+        prove::Verdict::Refuted(example) => refuted(pack, header, name, example),
+        verdict => with_notes(
+            format!("`{name}`: {verdict}, {}", summary(&proof)),
+            proof.scope.iter().chain(&proof.notes),
+        ),
     })
 }
 

@@ -1,0 +1,222 @@
+//! Decides whether assertions can all be true. What is too hard as a whole is split into cases.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use super::reply::{Answer, values};
+use super::script::Script;
+use super::solver::{Effort, Reply, Solver};
+use super::terms::{Node, Numbers, Op, Sort, Substitution, Term, Terms};
+
+/// How many cases one question may be split into.
+const MOST_CASES: usize = 600;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(in crate::prove) enum Decision {
+    Impossible,
+    Possible,
+    Unknown,
+    OutOfTime,
+    /// The solver did not work, for this reason.
+    Failed(String),
+}
+
+/// As it bears on a goal, whose opposite was asserted.
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Impossible => f.write_str("it holds"),
+            Self::Possible => f.write_str("it does not follow from what the solver knows"),
+            Self::Unknown => f.write_str("the solver answered `unknown`"),
+            Self::OutOfTime => f.write_str("the solver timed out"),
+            Self::Failed(reason) => write!(f, "the solver failed: {reason}"),
+        }
+    }
+}
+
+pub(in crate::prove) struct Question<'a> {
+    pub solver: &'a Solver,
+    /// What a saved goal is called.
+    pub label: &'a str,
+    pub effort: Effort,
+}
+
+/// A constant for each of the `wanted` unknowns, with which the assertion is true.
+pub(in crate::prove) fn find_model(
+    terms: &mut Terms,
+    assertion: Term,
+    wanted: &[Term],
+    question: &Question<'_>,
+) -> (Decision, Option<Substitution>) {
+    match propagate(terms, assertion) {
+        Term::FALSE => (Decision::Impossible, None),
+        simpler => ask(terms, simpler, wanted, question, question.effort),
+    }
+}
+
+pub(in crate::prove) fn decide(terms: &mut Terms, assertion: Term, question: &Question<'_>) -> Decision {
+    let (mut pending, mut cases) = (vec![assertion], 1);
+    while let Some(next) = pending.pop() {
+        let next = propagate(terms, next);
+        if next == Term::FALSE {
+            continue;
+        }
+        let split = split(terms, next)
+            .filter(|split| question.effort == Effort::Full && cases + split.len() <= MOST_CASES);
+        let effort = if split.is_some() { Effort::Glance } else { question.effort };
+        let is_hopeless = split.is_some() && has_hard_arithmetic(terms, next);
+        let decision =
+            if is_hopeless { Decision::OutOfTime } else { ask(terms, next, &[], question, effort).0 };
+        match (decision, split) {
+            (Decision::Impossible, _) => {}
+            (Decision::OutOfTime, Some(split)) => {
+                cases += split.len();
+                pending.extend(split.into_iter().rev().map(|case| terms.and(&[next, case])));
+            }
+            (decision, _) => return decision,
+        }
+    }
+    Decision::Impossible
+}
+
+fn ask(
+    terms: &mut Terms,
+    assertion: Term,
+    wanted: &[Term],
+    question: &Question<'_>,
+    effort: Effort,
+) -> (Decision, Option<Substitution>) {
+    if assertion == Term::TRUE && wanted.is_empty() {
+        return (Decision::Possible, None);
+    }
+    let assertions = terms.conjuncts(assertion);
+    let script = Script::new(terms, &[&assertions, wanted].concat());
+    let Some(text) = script.text(&assertions) else {
+        return (Decision::Failed("its strings lack a character of the rule".to_owned()), None);
+    };
+    let names: Vec<String> = wanted.iter().map(|term| script.name(*term)).collect();
+    let decision = match question.solver.ask(question.label, &script, &text, &names, effort) {
+        Reply::Satisfiable(reply) if !wanted.is_empty() => {
+            let answers = values(&reply).filter(|answers| answers.len() == wanted.len()).unwrap_or_default();
+            let literal = |answer: &Answer| {
+                if let Answer::Number(number) = answer { script.literal(*number) } else { None }
+            };
+            let literals: Vec<Option<Term>> = answers.iter().map(literal).collect();
+            let each = wanted.iter().zip(answers).zip(literals);
+            let model: Substitution = each
+                .map(|((unknown, answer), literal)| {
+                    (*unknown, constant(terms, terms.sort(*unknown), answer, literal))
+                })
+                .collect();
+            return (Decision::Possible, Some(model).filter(|model| !model.is_empty()));
+        }
+        Reply::Satisfiable(_) => Decision::Possible,
+        Reply::Unsatisfiable => Decision::Impossible,
+        Reply::Unknown => Decision::Unknown,
+        Reply::OutOfTime => Decision::OutOfTime,
+        Reply::Failed(reason) => Decision::Failed(reason),
+    };
+    (decision, None)
+}
+
+fn constant(terms: &mut Terms, sort: Sort, answer: Answer, literal: Option<Term>) -> Term {
+    match answer {
+        Answer::Bool(truth) => Term::of(truth),
+        Answer::Float(number) => terms.float(number),
+        Answer::Text(text) => terms.text(&text),
+        Answer::Number(number) if sort == Sort::Text => {
+            literal.unwrap_or_else(|| terms.text(&format!("x{number}")))
+        }
+        Answer::Number(number) => terms.constant(sort, number),
+    }
+}
+
+/// The same assertion, with what each conjunct states put into the others.
+fn propagate(terms: &mut Terms, mut assertion: Term) -> Term {
+    for _ in 0..24 {
+        let conjuncts = terms.conjuncts(assertion);
+        let (mut stated, mut sources) = (Substitution::default(), FxHashMap::default());
+        for &conjunct in conjuncts.iter().filter(|conjunct| !terms.is_constant(**conjunct)) {
+            // The later of two terms cannot be a part of the earlier.
+            let (key, value) = match (terms.equation(conjunct), terms.node(conjunct)) {
+                (Some(equation), _) => equation,
+                (_, Node::Op(Op::Equal, sides)) if terms.symbol_of(sides[1]).is_some() => {
+                    (sides[1], sides[0])
+                }
+                (_, Node::Op(Op::Not, inner)) => (inner[0], Term::FALSE),
+                _ => (conjunct, Term::TRUE),
+            };
+            if stated.get(&key).is_none() {
+                stated.insert(key, value);
+                sources.insert(conjunct, (key, value));
+            }
+        }
+        let simpler = conjuncts.iter().map(|conjunct| match sources.get(conjunct) {
+            Some(&(key, value)) => {
+                let (key, value) =
+                    (terms.substitute_within(key, &mut stated), terms.substitute(value, &mut stated));
+                let restated = terms.equal(key, value);
+                pushed_in(terms, restated)
+            }
+            None => terms.substitute(*conjunct, &mut stated),
+        });
+        let simpler: Vec<Term> = simpler.collect();
+        let simpler = terms.and(&simpler);
+        if std::mem::replace(&mut assertion, simpler) == simpler {
+            break;
+        }
+    }
+    assertion
+}
+
+/// `!(a || b)` as `!a && !b`.
+fn pushed_in(terms: &mut Terms, term: Term) -> Term {
+    let Some(parts) = terms.operands(Op::Not, term).and_then(|inner| terms.operands(Op::Or, inner[0])) else {
+        return term;
+    };
+    let opposites: Vec<Term> = parts.to_vec().into_iter().map(|part| terms.not(part)).collect();
+    terms.and(&opposites)
+}
+
+/// Conditions of which one must be true, and that each make a part of the assertion a constant. Only bits gain by that.
+fn split(terms: &mut Terms, assertion: Term) -> Option<Vec<Term>> {
+    let within = terms.within(&[assertion]);
+    if terms.numbers != Numbers::Bits
+        || within.iter().any(|term| matches!(terms.node(*term), Node::Forall(..)))
+    {
+        return None;
+    }
+    let conjuncts = terms.conjuncts(assertion);
+    let is_open = |term: &Term| conjuncts.binary_search(term).is_err();
+    let tests =
+        within.iter().copied().filter(is_open).filter_map(|term| Some((terms.equation(term)?.0, term)));
+    let tests: Vec<(Term, Term)> = tests.filter(|(tested, _)| terms.sort(*tested) == Sort::Tag).collect();
+    // A test that stands alone under a `!` has been decided.
+    let is_asked = |test: &Term| {
+        let is_user = |term: &&Term| terms.parts(**term).contains(test);
+        within.iter().filter(is_user).any(|user| is_open(user) || terms.operands(Op::Not, *user).is_none())
+    };
+    if let Some(&(tag, _)) = tests.iter().find(|(_, test)| is_asked(test)) {
+        let mut cases: Vec<Term> =
+            tests.iter().filter(|(tested, _)| *tested == tag).map(|(_, test)| *test).collect();
+        let any = terms.or(&cases);
+        cases.push(terms.not(any));
+        return Some(cases);
+    }
+    conjuncts.iter().find_map(|conjunct| {
+        let cases = terms.operands(Op::Or, *conjunct)?;
+        cases.iter().all(|case| terms.equation(*case).is_some()).then(|| cases.to_vec())
+    })
+}
+
+/// Whether two unknown bit-vectors are multiplied or divided. Just to set that up takes a solver long.
+fn has_hard_arithmetic(terms: &Terms, assertion: Term) -> bool {
+    let is_hard = |term: &Term| match terms.node(*term) {
+        Node::Op(Op::Multiply | Op::Divide | Op::Remainder | Op::UnsignedDiv | Op::UnsignedRem, operands) => {
+            !terms.is_constant(operands[1])
+        }
+        _ => false,
+    };
+    terms.within(&[assertion]).iter().any(is_hard)
+}

@@ -33,6 +33,8 @@ pub(super) fn host() -> Host {
         .with_argument_check("call", 0, names::never_called)
         .with_argument_check("builtin_call", 0, names::never_built)
         .with_domain(|_| Queries::new())
+        .with_proof_scope("Expr", "values proved; types, nondeterminism and errors behind a NULL tested")
+        .with_proof_scope("Plan", "rows proved; errors, order, valid columns and nondeterminism tested")
 }
 
 /// A loader for rule files that `use treewright::sql`. A file with no tree and no import need not say so.

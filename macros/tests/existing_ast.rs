@@ -74,9 +74,11 @@ fn sub<'a>(start: u32, left: Kind<'a, u32>, right: Kind<'a, u32>) -> Expr<'a> {
 
 fn simplified<'a>(expr: &Expr<'a>) -> Result<Expr<'a>, String> {
     let lifted = Lifted::<rules::Expr, _>::new(expr);
-    lifted
-        .lower(&Executor::from(rules::simplify()).run(lifted.tree()).tree)
-        .map_err(|error| error.to_string())
+    let executor = Executor::from(rules::simplify());
+    let result = lifted.lower(&executor.run(lifted.tree()).tree).map_err(|error| error.to_string());
+    let moved = Lifted::<rules::Expr, _>::rewrite(expr.clone(), &executor);
+    assert_eq!(moved.map(|(expr, _)| expr).map_err(|error| error.to_string()), result);
+    result
 }
 
 #[test]
@@ -84,6 +86,16 @@ fn a_new_node_has_the_span_of_the_one_matched() {
     assert_eq!(simplified(&sub(10, Kind::Num(3), Kind::Num(1))), Ok(at(10, 15, Kind::Num(2))));
     assert_eq!(simplified(&sub(10, Kind::Name("x"), Kind::Name("x"))), Ok(at(10, 15, Kind::Num(0))));
     assert_eq!(simplified(&sub(0, Kind::Real(1.5), Kind::Real(0.25))), Ok(at(0, 5, Kind::Real(1.25))));
+}
+
+#[test]
+fn a_search_keeps_the_spans_and_what_is_undeclared() {
+    let minus = |left, right: Expr<'static>| at(10, 19, Kind::Sub(Box::new(left), right.into()));
+    let block =
+        |last: Expr<'static>| at(0, 99, Kind::Block(vec![Stmt::Note { text: "kept".into() }], last.into()));
+    let input = block(minus(sub(10, Kind::Num(9), Kind::Name("x")), at(18, 19, Kind::Num(4))));
+    let (result, _) = Lifted::<rules::Expr, _>::rewrite(input, &rules::shortest().into()).unwrap();
+    assert_eq!(result, block(minus(at(10, 19, Kind::Num(5)), at(14, 15, Kind::Name("x")))));
 }
 
 #[test]

@@ -26,6 +26,7 @@ mod promises;
 mod rebinding;
 mod resets;
 mod schedules;
+mod searches;
 mod selectors;
 mod twins;
 
@@ -141,6 +142,7 @@ impl Checker {
             self.check_meanings();
             self.check_schedules();
             self.check_effects();
+            self.check_searches();
             self.check_foreign();
             let known = self.fixable.len();
             self.check_twins();

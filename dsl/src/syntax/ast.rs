@@ -78,7 +78,7 @@ pub(crate) enum ItemKind {
     Inference { over: Type, by: Option<Path>, holds: Option<Path>, laws: Vec<Law> },
     Ensures(Vec<Claim>),
     Context { ty: Type, root: Option<Expr>, over: Type, arms: Vec<Arm> },
-    Batch { repetition: Repetition, direction: Direction, entries: Vec<Path> },
+    Batch { repetition: Repetition, direction: Direction, cost: Option<Path>, entries: Vec<Path> },
     Pipeline(Vec<Stage>),
 }
 
@@ -131,6 +131,7 @@ pub(crate) struct Variant {
     pub(crate) doc: String,
     pub(crate) fields: Vec<Field>,
     pub(crate) commutative: bool,
+    pub(crate) constant: bool,
 }
 
 #[derive(Debug)]
@@ -175,6 +176,8 @@ pub enum Repetition {
     Once,
     /// Until no rule applies.
     Fixpoint,
+    /// Until no rule has a new form to add to those that are kept.
+    Search,
 }
 
 /// Which way a batch walks.

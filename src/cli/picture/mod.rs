@@ -13,7 +13,7 @@ use crate::interpret::print::Printer;
 use crate::{Labels, LoadedPack, Run, Step};
 
 /// How many nodes, summed over the trees of its steps, a trace may draw. It grows as steps times size.
-const MAX_DRAWN_NODES: usize = 500_000;
+pub(crate) const MAX_DRAWN_NODES: usize = 500_000;
 
 /// A node of an outline, which lists a tree's nodes, parents first.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -75,9 +75,8 @@ impl<'r> Film<'r> {
             packs,
             &[input].into_iter().chain(steps.iter().map(|step| &step.after)).collect::<Vec<_>>(),
         );
-        let left = run.firings().map(|(_, count)| count).sum::<u64>() - steps.len() as u64;
-        let cut = (left > 0)
-            .then(|| format!("{left} more steps are left out: the trace has reached the limit of its size"));
+        let cut = run.steps_after(steps.len());
+        let cut = cut.map(|left| format!("{left} are left out: the trace has reached the limit of its size"));
         let start = outline(input);
         let mut before = start.clone();
         let frames = steps.into_iter().map(|step| {

@@ -258,12 +258,21 @@ impl Prover<'_> {
                 };
                 for function in self.functions(target) {
                     let arguments = encoder.unknown_arguments(function)?;
-                    let obligation =
-                        self.obligation(&mut encoder, (target, &subjects), &firing, (function, &arguments));
-                    let obligation = obligation.map_err(|obstacle| with_outlines(obstacle.into()))?;
-                    self.discharge(&mut encoder, &obligation, name).map_err(with_outlines)?;
+                    let owed = |encoder: &mut Encoder<'_>, guard| {
+                        let firing = Firing { guard, ..firing.clone() };
+                        self.obligation(encoder, (target, &subjects), &firing, (function, &arguments))
+                    };
+                    let obligation = owed(&mut encoder, firing.guard)
+                        .map_err(|obstacle| with_outlines(obstacle.into()))?;
+                    let light = Some(encoder.lightened(firing.guard)).filter(|light| *light != firing.guard);
+                    let lighter = light.map(|guard| owed(&mut encoder, guard)).transpose()?;
+                    self.discharge_either(&mut encoder, &obligation, lighter.as_ref(), name)
+                        .map_err(with_outlines)?;
                     if needs_case && matches!(inhabited, Inhabited::Never) {
-                        let assertion = encoder.with_facts(obligation.given);
+                        // A law may well conclude that its premises are never true.
+                        let is_law = matches!(target, Target::Law(_));
+                        let assertion =
+                            encoder.with_facts(if is_law { firing.guard } else { obligation.given });
                         let question = Question {
                             solver: self.solver,
                             label: &format!("{name} fires"),
@@ -286,20 +295,44 @@ impl Prover<'_> {
         Ok((reliance, inhabited))
     }
 
+    /// A guard that only saves time may be all that keeps the solver busy, so `lighter` goes without some.
+    fn discharge_either(
+        &self,
+        encoder: &mut Encoder<'_>,
+        obligation: &Obligation,
+        lighter: Option<&Obligation>,
+        label: &str,
+    ) -> Result<(), Box<Failure>> {
+        let Some(lighter) = lighter else { return self.discharge(encoder, obligation, label) };
+        match self.discharge_with(encoder, obligation, label, Effort::Glance) {
+            Err(failure) if failure.decision == Some(Decision::OutOfTime) => self
+                .discharge(encoder, lighter, label)
+                .or_else(|_| self.discharge(encoder, obligation, label)),
+            outcome => outcome,
+        }
+    }
+
     pub(super) fn discharge(
         &self,
         encoder: &mut Encoder<'_>,
         obligation: &Obligation,
         label: &str,
     ) -> Result<(), Box<Failure>> {
+        self.discharge_with(encoder, obligation, label, Effort::Full)
+    }
+
+    fn discharge_with(
+        &self,
+        encoder: &mut Encoder<'_>,
+        obligation: &Obligation,
+        label: &str,
+        effort: Effort,
+    ) -> Result<(), Box<Failure>> {
         for then in &obligation.then {
             let exception = encoder.terms.unless(obligation.given, *then);
             let assertion = encoder.with_facts(exception);
-            let decision = decide(
-                &mut encoder.terms,
-                assertion,
-                &Question { solver: self.solver, label, effort: Effort::Full },
-            );
+            let decision =
+                decide(&mut encoder.terms, assertion, &Question { solver: self.solver, label, effort });
             if decision == Decision::Impossible {
                 continue;
             }

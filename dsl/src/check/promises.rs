@@ -62,6 +62,7 @@ impl Checker {
         }
         let arbitrary = first..given.len();
         let mut body = Body::new(self);
+        let first_mention = body.first_mention;
         for local in given {
             let local = body.new_local(local);
             body.bring_into_scope(local, None);
@@ -81,6 +82,9 @@ impl Checker {
             }
         };
         let locals = body.finish();
+        // `result` is built in, and has no definition to lead to.
+        let named = self.mentions.split_off(first_mention);
+        self.mentions.extend(named.into_iter().filter(|mention| mention.symbol != Symbol::Local(span)));
         let claim = Expr { kind: ExprKind::Gather(gather, Box::new(value), clauses), ty, span };
         if let Some(claim) = self.lower().expr(&claim) {
             let pack = self.program.root();

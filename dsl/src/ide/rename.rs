@@ -29,9 +29,6 @@ impl Snapshot {
 
     /// Why the pack itself does not let a symbol have another name.
     pub fn fixed_name(&self, symbol: Symbol) -> Option<String> {
-        if self.program.promises.iter().any(|promise| symbol == Symbol::Local(promise.span)) {
-            return Some("`result` is what every `ensures` calls the value of its function".to_owned());
-        }
         let (program, declaration) = (&self.program, self.declaration(symbol)?);
         let form =
             |id, at: usize| Some(&program.types.get::<usize>(id)?.foreign.as_ref()?.bindings.get(at)?.form);

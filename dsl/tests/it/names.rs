@@ -175,7 +175,7 @@ fn every_name_leads_to_a_definition() {
     let reference = include_str!("../../../docs/language.md");
     let is_keyword = |word: &str| ["\"", "(\""].iter().any(|end| grammar.contains(&format!("\"{word}{end}")));
     let is_built_in = |word: &str| {
-        ["Bool", "Int", "Str", "Set", "Map", "Option", "Some", "None"].contains(&word)
+        ["Bool", "Int", "Str", "Set", "Map", "Option", "Some", "None", "result"].contains(&word)
             || (word.starts_with(char::is_lowercase) && reference.contains(&format!("`{word}(")))
     };
     let own = files("accepted").into_iter().filter(|(_, text)| !text.contains("extern tree"));

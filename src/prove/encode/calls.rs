@@ -145,12 +145,21 @@ impl Encoder<'_> {
         true
     }
 
+    /// What a promise says for all environments is of use for those of the goal, whose own calls are unfolded.
+    pub(super) fn is_left_folded(&self, id: FunctionId, node: Term) -> bool {
+        let is_general =
+            self.stating.last().is_some_and(|promise| !self.program[*promise].arbitrary.is_empty());
+        is_general && self.program[id].is_meaning() && self.variants.contains_key(&node)
+    }
+
     fn on_hidden(&mut self, id: FunctionId, node: Term, arguments: &[Sym]) -> Encoded<Outcome> {
         let (unknown, kind) = (self.summary(id, arguments)?, self.program[id].kind);
         let mut outcome = unknown;
         // A bag is compared piece by piece, so an equation about it would be of no use.
         let is_unfolded_here = kind == FunctionKind::Meaning { unordered: true }
-            || (kind != FunctionKind::Property && self.variants.contains_key(&node));
+            || (kind != FunctionKind::Property
+                && self.variants.contains_key(&node)
+                && !self.is_left_folded(id, node));
         for variant in if is_unfolded_here { self.tested(node) } else { Vec::new() } {
             if let Some((test, own)) = self.unfolded(id, node, variant, arguments)? {
                 outcome = self.choose_outcome(test, own, outcome);

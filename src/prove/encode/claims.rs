@@ -175,6 +175,13 @@ impl<'p> Encoder<'p> {
         cases
     }
 
+    /// A condition without those of its conjuncts that go through a collection.
+    pub fn lightened(&mut self, guard: Term) -> Term {
+        let mut conjuncts = self.terms.conjuncts(guard);
+        conjuncts.retain(|conjunct| !self.terms.is_quantified(*conjunct));
+        self.terms.and(&conjuncts)
+    }
+
     /// Takes for granted the variants that a firing fixes, in all that follows.
     pub fn focus(&mut self, mut firing: Firing) -> Firing {
         loop {
@@ -318,8 +325,7 @@ impl<'p> Encoder<'p> {
         });
         let is_node =
             |at: &usize| *at < function.arity && program.shape(&function.locals[*at].ty) == Some(Shape::Tree);
-        let at =
-            matched.map(|local| local.0).filter(is_node).or_else(|| (0..function.arity).find(is_node))?;
+        let at = matched.map(|local| local.0).filter(is_node)?;
         Some((at, program[named(&function.locals[at].ty)].variants.len()))
     }
 

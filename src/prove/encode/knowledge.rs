@@ -15,7 +15,7 @@ const ROUNDS_OF_TESTS: usize = 3;
 const MOST_ROUNDS: usize = 24;
 
 /// Code that tests a node for more variants than this says little of any one.
-const MOST_TESTS: usize = 8;
+const MOST_TESTS: usize = 14;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Knowledge {
@@ -122,9 +122,16 @@ impl Encoder<'_> {
             self.links.iter().filter(|(one, _)| self.terms.resemble(*one, node)).map(|(_, other)| *other);
         let mut all = BTreeSet::new();
         for twin in linked.chain([node]) {
-            let tests = self.tests.iter().filter(|(tested, _)| self.terms.resemble(*tested, twin));
-            let own: BTreeSet<usize> =
-                tests.map(|(_, variant)| *variant).chain(self.variants.get(&twin).copied()).collect();
+            // A node whose variant is fixed may be an element of a list that is gone through.
+            let tests = self
+                .tests
+                .iter()
+                .copied()
+                .chain(self.variants.iter().map(|(node, variant)| (*node, *variant)));
+            let own: BTreeSet<usize> = tests
+                .filter(|(tested, _)| self.terms.resemble(*tested, twin))
+                .map(|(_, variant)| variant)
+                .collect();
             all.extend(Some(own).filter(|own| own.len() <= MOST_TESTS).into_iter().flatten());
         }
         all.into_iter().collect()
@@ -265,6 +272,9 @@ impl Encoder<'_> {
             return Ok(facts);
         }
         let [(_, Case::Hidden(node))] = self.cases(arguments[0])?[..] else { return Ok(facts) };
+        if self.is_left_folded(id, node) {
+            return Ok(facts);
+        }
         for variant in self.tested(node).into_iter().filter(|variant| is_new(*variant)) {
             let Some((test, own)) = self.unfolded(id, node, variant, arguments)? else { continue };
             let same_value = self.equal(outcome.value, own.value, &function.result)?;

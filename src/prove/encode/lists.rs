@@ -133,7 +133,8 @@ impl Encoder<'_> {
                 let position = self.named(Name::Position, &[*index], Sort::Position);
                 facts.push(self.terms.equal(position, piece.place.variables[0]));
             }
-            for (other, theirs) in &others {
+            // To say of any list how its indices are ordered would cost more proofs than it gains.
+            for (other, theirs) in others.iter().filter(|_| is_opaque) {
                 let (is_ahead, is_less) =
                     (self.before(&other.place.order, &piece.place.order), self.terms.less(*theirs, *index));
                 let agree = self.terms.equal(is_ahead, is_less);

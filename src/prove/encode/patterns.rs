@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use treewright_dsl::core::{Clause, ClauseKind, Expr, ListPart, Pattern, PatternKind, Swap, Ways};
 use treewright_dsl::program::{LocalId, Type};
 
+use super::collections::key_type;
 use super::pieces::{Piece, Place};
 use super::{Encoded, Encoder, Obstacle, Outcome, Sym, mistyped};
 use crate::prove::smt::Term;
@@ -94,7 +95,11 @@ impl Encoder<'_> {
             let is_reached = self.terms.not(is_forestalled);
             faults.push(self.somewhere(fault, is_reached));
         }
-        Ok((self.anywhere(&ways), self.terms.or(&faults)))
+        // Without a way nothing is forestalled, which a solver should not have to find out.
+        let (has_way, has_fault, faults_first) =
+            (self.anywhere(&ways), self.anywhere(&search.faults), self.terms.or(&faults));
+        let is_ground = ways.iter().chain(&search.faults).all(|place| place.variables.is_empty());
+        Ok((has_way, if is_ground { faults_first } else { self.terms.ite(has_way, faults_first, has_fault) }))
     }
 
     /// The value of an expression, past which a way goes on only without a fault.
@@ -195,10 +200,7 @@ impl Encoder<'_> {
                 return self.match_variant(way, (ty, 1), std::slice::from_ref(inner), None, value, faults);
             }
             PatternKind::Tuple(parts) => return self.match_variant(way, (ty, 0), parts, None, value, faults),
-            PatternKind::List(parts) => {
-                let pieces = if parts.is_empty() { self.pieces(value)? } else { self.exact_pieces(value)? };
-                return self.match_list(&way, parts, &pieces, faults);
-            }
+            PatternKind::List(parts) => return self.match_list(&way, parts, (value, ty), faults),
             PatternKind::Or(alternatives, Ways::Each) => {
                 return self.match_any(&way, alternatives, value, faults);
             }
@@ -306,11 +308,21 @@ impl Encoder<'_> {
         &mut self,
         way: &Way,
         parts: &[ListPart],
-        pieces: &[Piece],
+        (list, ty): (Sym, &Type),
         faults: &mut Vec<Place>,
     ) -> Encoded<Vec<Way>> {
         let mut all = Vec::new();
-        for Division { place, shares } in self.divide(parts, pieces, (None, None))? {
+        for Division { mut place, shares } in self.divide(parts, list, (None, None))? {
+            // All that `distinct` has taken out equals the only element. A solver would need an induction to see that.
+            let pieces = self.pieces(list)?;
+            if let (1, Some(Share::Element(_, only))) = (shares.len(), shares.front())
+                && pieces.iter().any(|piece| piece.place.is_kept != Term::TRUE)
+            {
+                let has_other = self.any_of(&pieces, |this, piece| {
+                    this.equal(piece.item, *only, key_type(ty)?).map(|same| this.terms.not(same))
+                })?;
+                place.guard = self.terms.unless(place.guard, has_other);
+            }
             let mut ways = vec![self.at(way, &place)];
             for share in shares {
                 for mut way in std::mem::take(&mut ways) {
@@ -334,10 +346,12 @@ impl Encoder<'_> {
     fn divide<'a>(
         &mut self,
         parts: &'a [ListPart],
-        pieces: &[Piece],
+        list: Sym,
         (after, before): Bounds<'_>,
     ) -> Encoded<Vec<Division<'a>>> {
         self.step()?;
+        let is_at_start = after.is_none() && before.is_none() && matches!(parts, [] | [ListPart::One(_), ..]);
+        let pieces = &if is_at_start { self.pieces(list)? } else { self.exact_pieces(list)? };
         let left = self.between(pieces, after, before);
         let whole = |guard, shares| Ok(vec![Division { place: Place::single(guard, Vec::new()), shares }]);
         let (candidates, pattern, others) = match parts {
@@ -365,7 +379,7 @@ impl Encoder<'_> {
         for Piece { mut place, item } in candidates {
             let order = std::mem::take(&mut place.order);
             let bounds = if is_last { (after, Some(&order[..])) } else { (Some(&order[..]), before) };
-            for mut division in grow(|| self.divide(others, pieces, bounds))? {
+            for mut division in grow(|| self.divide(others, list, bounds))? {
                 if is_last {
                     division.shares.push_back(Share::Element(pattern, item));
                 } else {

@@ -1,5 +1,6 @@
 //! Decides whether assertions can all be true. What is too hard as a whole is split into cases.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
@@ -56,23 +57,34 @@ pub(in crate::prove) fn find_model(
 }
 
 pub(in crate::prove) fn decide(terms: &mut Terms, assertion: Term, question: &Question<'_>) -> Decision {
-    let (mut pending, mut cases) = (vec![assertion], 1);
-    while let Some(next) = pending.pop() {
+    let (mut pending, mut cases) = (vec![(assertion, false)], 1);
+    while let Some((next, is_case)) = pending.pop() {
         let next = propagate(terms, next);
         if next == Term::FALSE {
             continue;
         }
-        let split = split(terms, next)
-            .filter(|split| question.effort == Effort::Full && cases + split.len() <= MOST_CASES);
+        let is_hard = has_hard_arithmetic(terms, next);
+        let may_split =
+            question.effort == Effort::Full && terms.numbers == Numbers::Bits && !terms.is_quantified(next);
+        let split = may_split.then(|| {
+            let by_value = if is_hard { by_value(terms, next) } else { None };
+            // The first variant is the width, as a rule, and the others matter little.
+            if is_case {
+                by_value.or_else(|| by_variant(terms, next))
+            } else {
+                by_variant(terms, next).or(by_value)
+            }
+        });
+        let split = split.flatten().filter(|split| cases + split.len() <= MOST_CASES);
         let effort = if split.is_some() { Effort::Glance } else { question.effort };
-        let is_hopeless = split.is_some() && has_hard_arithmetic(terms, next);
+        let is_hopeless = split.is_some() && is_hard;
         let decision =
             if is_hopeless { Decision::OutOfTime } else { ask(terms, next, &[], question, effort).0 };
         match (decision, split) {
             (Decision::Impossible, _) => {}
             (Decision::OutOfTime, Some(split)) => {
                 cases += split.len();
-                pending.extend(split.into_iter().rev().map(|case| terms.and(&[next, case])));
+                pending.extend(split.into_iter().rev().map(|case| (terms.and(&[next, case]), true)));
             }
             (decision, _) => return decision,
         }
@@ -152,6 +164,17 @@ fn propagate(terms: &mut Terms, mut assertion: Term) -> Term {
                 sources.insert(conjunct, (key, value));
             }
         }
+        for (key, value) in sources.values().copied() {
+            // The low bits of a number are all that is left of it once they are shifted to the top.
+            if let (Some(&[number, mask]), true) = (terms.operands(Op::BitAnd, key), terms.is_constant(value))
+                && let Some(count) = terms.low_mask(mask)
+                && terms.symbol_of(number).is_some()
+            {
+                let [raised, known] =
+                    [number, value].map(|term| terms.with_constant(Op::ShiftLeft, term, (64 - count).into()));
+                stated.entry(raised).or_insert(known);
+            }
+        }
         let simpler = conjuncts.iter().map(|conjunct| match sources.get(conjunct) {
             Some(&(key, value)) => {
                 let (key, value) =
@@ -179,44 +202,49 @@ fn pushed_in(terms: &mut Terms, term: Term) -> Term {
     terms.and(&opposites)
 }
 
-/// Conditions of which one must be true, and that each make a part of the assertion a constant. Only bits gain by that.
-fn split(terms: &mut Terms, assertion: Term) -> Option<Vec<Term>> {
-    let within = terms.within(&[assertion]);
-    if terms.numbers != Numbers::Bits
-        || within.iter().any(|term| matches!(terms.node(*term), Node::Forall(..)))
-    {
-        return None;
-    }
-    let conjuncts = terms.conjuncts(assertion);
-    let is_open = |term: &Term| conjuncts.binary_search(term).is_err();
-    let tests =
-        within.iter().copied().filter(is_open).filter_map(|term| Some((terms.equation(term)?.0, term)));
-    let tests: Vec<(Term, Term)> = tests.filter(|(tested, _)| terms.sort(*tested) == Sort::Tag).collect();
-    // A test that stands alone under a `!` has been decided.
-    let is_asked = |test: &Term| {
-        let is_user = |term: &&Term| terms.parts(**term).contains(test);
-        within.iter().filter(is_user).any(|user| is_open(user) || terms.operands(Op::Not, *user).is_none())
+/// A case for each variant of the enum that the assertion tests most.
+fn by_variant(terms: &mut Terms, assertion: Term) -> Option<Vec<Term>> {
+    let (within, conjuncts) = (terms.within(&[assertion]), terms.conjuncts(assertion));
+    let tag_in =
+        |test: Term| terms.equation(test).map(|(tag, _)| tag).filter(|tag| terms.sort(*tag) == Sort::Tag);
+    // A test that stands alone, or alone under a `!`, has been decided.
+    let is_user = |term: &&Term| {
+        **term != assertion
+            && (conjuncts.binary_search(term).is_err() || terms.operands(Op::Not, **term).is_none())
     };
-    if let Some(&(tag, _)) = tests.iter().find(|(_, test)| is_asked(test)) {
-        let mut cases: Vec<Term> =
-            tests.iter().filter(|(tested, _)| *tested == tag).map(|(_, test)| *test).collect();
-        let any = terms.or(&cases);
-        cases.push(terms.not(any));
-        return Some(cases);
-    }
-    conjuncts.iter().find_map(|conjunct| {
-        let cases = terms.operands(Op::Or, *conjunct)?;
+    let mut uses = BTreeMap::<Term, usize>::new();
+    let parts = within.iter().filter(is_user).flat_map(|user| terms.parts(*user));
+    parts.filter_map(|part| tag_in(*part)).for_each(|tag| *uses.entry(tag).or_default() += 1);
+    let (tag, _) = uses.into_iter().max_by_key(|(_, count)| *count)?;
+    let mut cases: Vec<Term> = within.iter().copied().filter(|test| tag_in(*test) == Some(tag)).collect();
+    let any = terms.or(&cases);
+    cases.push(terms.not(any));
+    Some(cases)
+}
+
+/// A case for each value of a number that is one of a few constants, or else of the count of a shift.
+fn by_value(terms: &mut Terms, assertion: Term) -> Option<Vec<Term>> {
+    let listed = terms.conjuncts(assertion).into_iter().find_map(|conjunct| {
+        let cases = terms.operands(Op::Or, conjunct)?;
         cases.iter().all(|case| terms.equation(*case).is_some()).then(|| cases.to_vec())
+    });
+    listed.or_else(|| {
+        let (count, bits) = terms.within(&[assertion]).into_iter().find_map(|term| {
+            let count = terms.operands(Op::ShiftLeft, term)?[1];
+            Some((count, terms.low_mask(terms.operands(Op::BitAnd, count)?[1]).filter(|bits| *bits <= 6)?))
+        })?;
+        let values: Vec<Term> = (0..1 << bits).map(|value| terms.number(value)).collect();
+        Some(values.into_iter().map(|value| terms.equal(count, value)).collect())
     })
 }
 
-/// Whether two unknown bit-vectors are multiplied or divided. Just to set that up takes a solver long.
+/// Whether two unknown numbers are multiplied or divided, or bits are counted. Just to set that up takes a solver long.
 fn has_hard_arithmetic(terms: &Terms, assertion: Term) -> bool {
     let is_hard = |term: &Term| match terms.node(*term) {
         Node::Op(Op::Multiply | Op::Divide | Op::Remainder | Op::UnsignedDiv | Op::UnsignedRem, operands) => {
             !terms.is_constant(operands[1])
         }
-        _ => false,
+        node => matches!(node, Node::Op(Op::CountOnes, _)),
     };
     terms.within(&[assertion]).iter().any(is_hard)
 }

@@ -181,8 +181,6 @@ impl Terms {
 
     fn identity(&mut self, op: Op, left: Term, right: Term) -> Option<Term> {
         let is_bits = self.numbers == Numbers::Bits && self.sort(left) == Sort::Number;
-        let exponent =
-            self.value(right).map(|value| value as u64).filter(|bits| is_bits && bits.is_power_of_two());
         Some(match (op, self.value(right)) {
             (Op::Less | Op::UnsignedLess, _) if left == right => Term::FALSE,
             (Op::Subtract, _)
@@ -195,14 +193,7 @@ impl Terms {
             (Op::ShiftLeft | Op::ShiftRight | Op::UnsignedShr, Some(0)) => left,
             (Op::Multiply | Op::Divide, Some(1)) | (Op::BitAnd, Some(-1)) => left,
             (Op::Multiply | Op::BitAnd, Some(0)) => right,
-            (Op::UnsignedDiv, _) => {
-                let count = self.number(exponent?.trailing_zeros().into());
-                self.op(Op::UnsignedShr, &[left, count])
-            }
-            (Op::UnsignedRem, _) => {
-                let mask = self.number((exponent? - 1).cast_signed());
-                self.op(Op::BitAnd, &[left, mask])
-            }
+            _ if is_bits => self.on_bits(op, left, right)?,
             _ => return None,
         })
     }

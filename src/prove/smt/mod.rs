@@ -1,5 +1,6 @@
 //! Formulas, and the solver that decides them. Nothing here knows of rules.
 
+mod bits;
 mod decide;
 mod fold;
 mod quantifiers;

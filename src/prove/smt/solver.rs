@@ -18,7 +18,7 @@ const Z3_WORK_PER_SECOND: f64 = 2e6;
 const CVC5_WORK_PER_SECOND: f64 = 2e5;
 
 /// The limit on work gives the same verdicts on every machine. The clock is for a solver that ignores it.
-const DEADLINE_PER_SECOND_OF_WORK: u32 = 6;
+const DEADLINE_PER_SECOND_OF_WORK: u32 = 12;
 
 /// An SMT solver on this machine.
 #[derive(Debug)]
@@ -106,6 +106,23 @@ impl Solver {
         let text = format!(
             "; {label}\n(set-option :produce-models true)\n(set-logic {logic})\n{body}(check-sat)\n{values}"
         );
+        if let Err(error) = self.save(&label, &text) {
+            return Reply::Failed(error.to_string());
+        }
+        let text = text + if wanted.is_empty() { "(get-info :reason-unknown)\n" } else { "" };
+        if self.is_cvc5 || !script.has_quantifiers {
+            return self.once(&text, limit, &[]);
+        }
+        // Instances of the terms at hand settle most goals at once. Looking for a model finds the others.
+        match self.once(&text, limit / 2, &["auto_config=false", "smt.mbqi=false", "smt.case_split=3"]) {
+            Reply::Unknown | Reply::OutOfTime => {
+                self.once(&text, limit / 2, &["auto_config=false", "smt.case_split=3"])
+            }
+            reply => reply,
+        }
+    }
+
+    fn once(&self, text: &str, limit: Duration, z3_options: &[&str]) -> Reply {
         let mut command = Command::new(&self.program);
         let work = |rate: f64| (limit.as_secs_f64() * rate).clamp(1.0, f64::from(u32::MAX)) as u32;
         if self.is_cvc5 {
@@ -115,19 +132,11 @@ impl Solver {
                 &format!("--rlimit-per={}", work(CVC5_WORK_PER_SECOND)),
             ]);
         } else {
-            command.args(["-in", "-smt2", "-memory:4096", &format!("rlimit={}", work(Z3_WORK_PER_SECOND))]);
-            // Looking for a model of quantifiers takes long, and seldom ends in a proof.
-            command.args(
-                script
-                    .has_quantifiers
-                    .then_some(["auto_config=false", "smt.mbqi=false"])
-                    .into_iter()
-                    .flatten(),
-            );
+            command
+                .args(["-in", "-smt2", "-memory:4096", &format!("rlimit={}", work(Z3_WORK_PER_SECOND))])
+                .args(z3_options);
         }
-        let asked = format!("{text}{}", if wanted.is_empty() { "(get-info :reason-unknown)\n" } else { "" });
-        let deadline = limit.max(self.limit / 4).saturating_mul(DEADLINE_PER_SECOND_OF_WORK);
-        match self.save(&label, &text).and_then(|()| run(&mut command, &asked, deadline)) {
+        match run(&mut command, text, self.limit.saturating_mul(DEADLINE_PER_SECOND_OF_WORK)) {
             Ok(Some((has_exited, answer))) => read(has_exited, &answer),
             Ok(None) => Reply::OutOfTime,
             Err(error) => Reply::Failed(error.to_string()),

@@ -164,6 +164,10 @@ impl Terms {
         self.variables(term).is_empty()
     }
 
+    pub fn is_quantified(&self, term: Term) -> bool {
+        self.traits[term.0 as usize].height > 0
+    }
+
     pub fn parts(&self, term: Term) -> &[Term] {
         match self.node(term) {
             Node::Apply(_, parts) | Node::Op(_, parts) | Node::Forall(_, parts) => parts,

@@ -16,6 +16,9 @@ use crate::{Fault, LoadedPack};
 /// A case is not varied beyond so many nodes.
 const LARGE: usize = 40;
 
+/// A node's replacement, if it has one.
+type Replaced = Result<Option<Value>, Fault>;
+
 /// A case is one tree, or the premises of a law.
 pub(super) struct Meanings<'a> {
     pack: &'a LoadedPack,
@@ -89,11 +92,7 @@ impl<'a> Meanings<'a> {
     }
 
     /// The node with some of its children replaced. `new` is given each with its position, of whatever tree.
-    fn with_children(
-        &self,
-        node: &Value,
-        new: &mut dyn FnMut(usize, &Value) -> Result<Option<Value>, Fault>,
-    ) -> Result<Option<Value>, Fault> {
+    fn with_children(&self, node: &Value, new: &mut dyn FnMut(usize, &Value) -> Replaced) -> Replaced {
         let Some(tree) = self.pack.tree_of_node(node) else { return Ok(None) };
         let (children, mut whole) = (node.nodes_below(), None);
         for (position, child) in children.iter().enumerate() {

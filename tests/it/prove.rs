@@ -1,4 +1,4 @@
-//! `meaning`, `ensures` and `treewright prove`. What needs a real solver is ignored here, and run by `.ci/proofs`.
+//! `meaning`, `ensures` and `treewright prove`. What needs a real solver is ignored, or is in `.ci/proofs`.
 
 use std::fs;
 use std::path::Path;
@@ -125,15 +125,6 @@ fn nothing_but_a_clean_unsat_is_a_proof() {
         proof["notes"][0].as_str().unwrap().to_owned()
     });
     insta::assert_snapshot!(notes.collect::<Vec<_>>().join("\n"));
-}
-
-#[test]
-#[ignore = "needs a solver"]
-fn each_rule_gets_the_verdict_that_starts_its_name() {
-    let files = ["arithmetic", "bags", "guards"].map(|name| format!("tests/rules/prove/{name}.rules"));
-    let mut proofs = in_repository(&["prove", "--cases", "200", &files[0], &files[1], &files[2]]);
-    proofs.retain(|proof| !proof["rule"].as_str().unwrap().starts_with(proof["verdict"].as_str().unwrap()));
-    assert!(proofs.is_empty(), "{proofs:#?}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Decides whether assertions can all be true. What is too hard as a whole is split into cases.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
@@ -159,8 +160,8 @@ fn propagate(terms: &mut Terms, mut assertion: Term) -> Term {
                 (_, Node::Op(Op::Not, inner)) => (inner[0], Term::FALSE),
                 _ => (conjunct, Term::TRUE),
             };
-            if stated.get(&key).is_none() {
-                stated.insert(key, value);
+            if let Entry::Vacant(entry) = stated.entry(key) {
+                entry.insert(value);
                 sources.insert(conjunct, (key, value));
             }
         }
@@ -198,7 +199,8 @@ fn pushed_in(terms: &mut Terms, term: Term) -> Term {
     let Some(parts) = terms.operands(Op::Not, term).and_then(|inner| terms.operands(Op::Or, inner[0])) else {
         return term;
     };
-    let opposites: Vec<Term> = parts.to_vec().into_iter().map(|part| terms.not(part)).collect();
+    let mut opposites = parts.to_vec();
+    opposites.iter_mut().for_each(|part| *part = terms.not(*part));
     terms.and(&opposites)
 }
 

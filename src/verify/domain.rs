@@ -15,6 +15,10 @@ pub trait Domain: Sync {
     where
         Self: 'd;
 
+    /// Whether an operator can have a value though an operand has none, as a `CASE` can. A rule of a search batch is then
+    /// refuted if it is wrong backwards, and does not merely get a note.
+    const SKIPS_OPERANDS: bool = false;
+
     /// A well-formed case that has the goal's shape, or `None` if this attempt came to nothing.
     fn generate(&self, goal: &Goal<'_>, rng: &mut Rng) -> Option<Self::Case>;
 
@@ -46,6 +50,11 @@ pub trait Case: Clone {
 
     /// The tree in which a rewrite rule looks for a match.
     fn root(&self) -> &Self::Root;
+
+    /// The case for a tree that rules made of this one's. Without it, a search batch's rules are tested only as written.
+    fn with_root(&self, _root: Self::Root) -> Option<Self> {
+        None
+    }
 
     /// The node of which a property's facts are claimed.
     fn subject(&self) -> &Self::Root {

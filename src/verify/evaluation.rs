@@ -151,6 +151,10 @@ impl<T: Tree + Fields> Case for Trees<T> {
         &self.trees[0]
     }
 
+    fn with_root(&self, root: T) -> Option<Self> {
+        Some(Self { ty: self.ty.clone(), trees: vec![root] })
+    }
+
     fn premises(&self) -> Vec<T> {
         self.trees.clone()
     }

@@ -132,3 +132,39 @@ fn the_picture_has_the_classes() {
     }
     "#);
 }
+
+fn verdicts(rules: &str) -> Vec<String> {
+    let outcome = treewright(
+        &[("a.rules", rules.as_bytes())],
+        &["verify", "a.rules", "--cases", "200", "--format", "json"],
+        "",
+    );
+    let line = |one: &serde_json::Value| {
+        format!("{} {} {} {}", one["rule"], one["verdict"], one["reason"], one["notes"])
+    };
+    outcome.objects().iter().map(line).collect()
+}
+
+#[test]
+fn a_rule_that_holds_one_way_gets_a_note() {
+    assert_snapshot!(verdicts(include_str!("../../rules/search/one_way.rules")).join("\n"), @"");
+}
+
+#[test]
+fn in_sql_it_is_refuted() {
+    let rules = "rule drop_sum { Compare(op, Add(x, Literal(a)), Literal(b))
+        if is_integral(type_of(x)) if let Some(c) = checked_sub(b, a) => Compare(op, x, Literal(c)) }
+        batch all: search { drop_sum }";
+    assert_snapshot!(verdicts(rules).join("\n"), @"");
+}
+
+#[test]
+fn a_rule_that_goes_wrong_only_within_the_search_is_refuted() {
+    let rules = "tree E { Num(n: Int), Sub(a: E, b: E) commutative, Neg(a: E) }
+        meaning value(e: E) -> Int = match e {
+            Num(n) => n, Sub(a, b) => wrapping_sub(value(a), value(b)), Neg(a) => wrapping_sub(0, value(a)),
+        }
+        rule shorten { e @ Sub(Neg(_), _) if let Sub(Neg(a), Neg(b)) = e => Sub(b, a) }
+        batch short: search { shorten }";
+    assert_snapshot!(verdicts(rules).join("\n"), @"");
+}

@@ -208,7 +208,7 @@ impl<'a> Offers<'a> {
                 (Some("batch" | "pipeline"), _, Symbol::Batch(id)) => !is_itself(&program[id].header.name),
                 (Some("pipeline"), _, Symbol::Pipeline(id)) => !is_itself(&program[id].header.name),
                 (Some("batch" | "pipeline"), ..) => false,
-                (_, "by" | "for", _) => kind == Kind::Function,
+                (_, "by" | "for" | "holds", _) => kind == Kind::Function,
                 _ => matches!(kind, Kind::Variant | Kind::Function),
             };
             // Few rules are listed twice.

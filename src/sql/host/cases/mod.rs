@@ -74,6 +74,10 @@ impl Case for Plan {
         self
     }
 
+    fn with_root(&self, root: Self) -> Option<Self> {
+        Some(root)
+    }
+
     fn subject(&self) -> &Self {
         self.children().pop().unwrap_or(self)
     }
@@ -86,6 +90,8 @@ impl Case for Plan {
 impl Domain for Queries {
     type Case = Plan;
     type Trial<'d> = Pair;
+
+    const SKIPS_OPERANDS: bool = true;
 
     fn generate(&self, goal: &Goal<'_>, rng: &mut Rng) -> Option<Plan> {
         let query = Builder::new(goal, rng).query(goal)?;

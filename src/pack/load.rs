@@ -289,10 +289,12 @@ impl Loader {
                 let mut functions = treewright_dsl::program::FunctionId::all(program);
                 let (id, own) =
                     functions.find(|(_, own)| own.header.pack == pack && own.header.name == *one.function)?;
-                (one.position < own.arity).then_some(((id, one.position), &one.check))
+                (one.position < own.arity).then_some(((id, one.position), one))
             });
-            let (parameters, checks): (Vec<_>, Vec<_>) = checks.unzip();
-            for (strings, check) in program.strings_passed_to(&parameters).into_iter().zip(checks) {
+            let (parameters, checks): (Vec<_>, Vec<&super::host::ArgumentCheck>) = checks.unzip();
+            for (strings, super::host::ArgumentCheck { check, .. }) in
+                program.strings_passed_to(&parameters).into_iter().zip(checks)
+            {
                 for (text, span) in strings {
                     let warning =
                         check(text).map(|(message, help)| program.error(span, message).with_help(help));

@@ -275,6 +275,10 @@ impl<'a> Space for Meanings<'a> {
         Some(Comparison { pack: self.pack, externs: self.externs, trees: case.clone(), claim })
     }
 
+    fn root(&self, case: &Vec<Value>) -> Option<Value> {
+        case.first().cloned()
+    }
+
     fn pair(&self, _: &Vec<Value>, [before, after]: [Value; 2]) -> Option<Comparison<'a>> {
         self.trial(&vec![before.clone()], Claimed::Rewrite(after, before))
     }

@@ -86,10 +86,7 @@ struct Steps<T> {
 }
 
 impl<S: Space> Used<'_, S> {
-    fn steps(&self, before: Value, after: Value) -> Option<Steps<[Value; 2]>> {
-        let Some(executor) = &self.way else {
-            return Some(Steps { whole: [after, before], own: Vec::new() });
-        };
+    fn steps(&self, executor: &Executor, before: Value) -> Option<Steps<[Value; 2]>> {
         let run = before.node().ok()?.rewrite(executor);
         let rule = self.pack.find_in(executor, self.rule)?;
         let own: Vec<[Value; 2]> = run
@@ -125,10 +122,19 @@ impl<S: Space> Space for Used<'_, S> {
 
     fn apply(&self, case: &S::Case) -> (Result<Option<Self::Claim>, Fault>, Trace) {
         let (claimed, trace) = self.space.apply(case);
-        let steps = |claim: S::Claim| {
-            self.space.rewrite(case, &claim).and_then(|[before, after]| self.steps(before, after))
+        let steps = |claim: Option<S::Claim>| match &self.way {
+            // The rule need not fire on the case as it stands.
+            Some(executor) => self.steps(executor, self.root(case)?),
+            None => self
+                .space
+                .rewrite(case, &claim?)
+                .map(|[old, new]| Steps { whole: [new, old], own: Vec::new() }),
         };
-        (claimed.map(|claim| steps(claim?)), trace)
+        (claimed.map(steps), trace)
+    }
+
+    fn root(&self, case: &S::Case) -> Option<Value> {
+        self.space.root(case)
     }
 
     fn rewrite(&self, _: &S::Case, claim: &Self::Claim) -> Option<[Value; 2]> {

@@ -25,6 +25,9 @@ pub(super) trait Space {
     fn rewrite(&self, case: &Self::Case, claim: &Self::Claim) -> Option<[Value; 2]>;
     fn trial(&self, case: &Self::Case, claim: Self::Claim) -> Option<Self::Trial>;
 
+    /// The tree in which a rule looks for a match.
+    fn root(&self, case: &Self::Case) -> Option<Value>;
+
     /// The trial of a rewrite between two trees that are like the case's.
     fn pair(&self, _case: &Self::Case, _trees: [Value; 2]) -> Option<Self::Trial> {
         None
@@ -76,6 +79,10 @@ impl<'a, D: Domain> Space for Hosted<'a, D> {
 
     fn trial(&self, case: &D::Case, claim: Self::Claim) -> Option<Self::Trial> {
         self.domain.trial(case, claim)
+    }
+
+    fn root(&self, case: &D::Case) -> Option<Value> {
+        Some(Value::tree(case.root().clone()))
     }
 
     fn pair(&self, case: &D::Case, [before, after]: [Value; 2]) -> Option<Self::Trial> {

@@ -147,7 +147,10 @@ fn verdicts(rules: &str) -> Vec<String> {
 
 #[test]
 fn a_rule_that_holds_one_way_gets_a_note() {
-    assert_snapshot!(verdicts(include_str!("../../rules/search/one_way.rules")).join("\n"), @"");
+    assert_snapshot!(verdicts(include_str!("../../rules/search/one_way.rules")).join("\n"), @r#"
+    "commute" "tested" null null
+    "drop_quotient" "tested" null ["the search `all` may use it backwards, and then `value` loses its value. That is safe only if every operator needs all its operands"]
+    "#);
 }
 
 #[test]
@@ -155,7 +158,7 @@ fn in_sql_it_is_refuted() {
     let rules = "rule drop_sum { Compare(op, Add(x, Literal(a)), Literal(b))
         if is_integral(type_of(x)) if let Some(c) = checked_sub(b, a) => Compare(op, x, Literal(c)) }
         batch all: search { drop_sum }";
-    assert_snapshot!(verdicts(rules).join("\n"), @"");
+    assert_snapshot!(verdicts(rules).join("\n"), @r#""drop_sum" "refuted" "the search `all` may use it backwards, and then it raises a new error" null"#);
 }
 
 #[test]
@@ -164,7 +167,8 @@ fn a_rule_that_goes_wrong_only_within_the_search_is_refuted() {
         meaning value(e: E) -> Int = match e {
             Num(n) => n, Sub(a, b) => wrapping_sub(value(a), value(b)), Neg(a) => wrapping_sub(0, value(a)),
         }
-        rule shorten { e @ Sub(Neg(_), _) if let Sub(Neg(a), Neg(b)) = e => Sub(b, a) }
+        rule shorten { e @ Sub(Neg(_), Num(_)) if let Neg(a) = e.a if let Num(n) = e.b => Sub(Num(wrapping_sub(0, n)), a) }
         batch short: search { shorten }";
-    assert_snapshot!(verdicts(rules).join("\n"), @"");
+    assert_eq!(verdicts(rules), [r#""shorten" "refuted" "within the search `short`, `value` differs" null"#]);
+    assert_eq!(verdicts(&rules.replace("search", "fixpoint")), [r#""shorten" "tested" null null"#]);
 }

@@ -181,7 +181,8 @@ fn every_name_leads_to_a_definition() {
     let own = files("accepted").into_iter().filter(|(_, text)| !text.contains("extern tree"));
     for unit in own.map(|(_, text)| pack(&[("a.rules", &text)])).chain([standard_pack()]) {
         let mut words = undefined_words(&unit);
-        words.retain(|word| !is_keyword(word) && !is_built_in(word));
+        // The name for the members of a family is gone before the checker sees it.
+        words.retain(|word| !is_keyword(word) && !is_built_in(word) && word != "Op");
         assert_eq!(words, BTreeSet::new());
     }
 }

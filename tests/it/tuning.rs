@@ -11,6 +11,8 @@ const TABLES: &str = "
     CREATE TABLE items (id INT, brand INT);
     CREATE TABLE days (id INT, weekday INT);
     CREATE TABLE carts (id INT, items ARRAY<STRUCT<a: INT, b: INT, c: INT>>);
+    CREATE TABLE tags (id INT, codes MAP<INT, INT>);
+    INSERT INTO tags VALUES (1, map(2, 1)), (2, map(3, 2)), (3, map(1, 1)), (4, NULL);
     INSERT INTO sales VALUES
         (1, 1, 1, 1.00), (1, 2, 1, 9.00), (1, 2, 2, 5.00), (2, 1, 2, 2.50), (2, 1, 3, NULL), (NULL, 1, 3, 4.00),
         (NULL, 2, 4, 8.00), (3, NULL, NULL, 7.00), (3, 1, 9, 0.01);
@@ -57,6 +59,23 @@ fn each_tuning_rule_keeps_the_rows_and_is_explained() {
                 FROM items",
         ),
         (
+            "fuse_union_branches",
+            1,
+            "SELECT 'first' AS store, sum(price) AS a FROM sales WHERE store = 1 UNION ALL SELECT 'none', sum(price) FROM sales WHERE day = 7",
+        ),
+        (
+            "fuse_grouped_aggregates",
+            1,
+            "WITH t AS (SELECT item, store, count(price) AS n FROM sales GROUP BY item, store)
+                SELECT * FROM t a LEFT JOIN t b ON a.item = b.item AND b.store = 2 WHERE a.store = 1",
+        ),
+        (
+            "fuse_lookups",
+            2,
+            "SELECT (SELECT count(price) FROM sales WHERE item = id AND day = 3) AS a,
+                (SELECT min(price) FROM sales WHERE id = item AND store = 2) AS b FROM items",
+        ),
+        (
             "self_join_to_min_max",
             2,
             "SELECT id FROM items WHERE id NOT IN (SELECT a.item FROM sales a, sales b WHERE a.item = b.item AND a.store <> b.store)",
@@ -65,6 +84,12 @@ fn each_tuning_rule_keeps_the_rows_and_is_explained() {
             "aggregate_join_to_window",
             2,
             "SELECT price FROM sales, items WHERE item = id AND brand = 1 AND price <= (SELECT avg(price) FROM sales WHERE item = id)",
+        ),
+        (
+            "aggregate_subquery_to_window",
+            1,
+            "WITH t AS (SELECT item, sum(price) AS total FROM sales GROUP BY item)
+                SELECT * FROM t WHERE item > 1 AND total < (SELECT avg(total) FROM t)",
         ),
         (
             "join_selective_tables_first",
@@ -102,6 +127,32 @@ fn each_tuning_rule_keeps_the_rows_and_is_explained() {
         assert!(note.starts_with("note: <command>:1: ") && note.ends_with(&format!(" [{rule}]\n")), "{note}");
         assert_eq!(notes(&[]), "");
     }
+}
+
+#[test]
+fn tuning_lets_no_condition_that_can_raise_pass_a_join_that_guarded_it() {
+    // Item 2 has a least price of 2.50 and no brand 2, so only the join with `items` keeps it from the division.
+    let least = "(SELECT item AS k, min(price) - 2.5 AS least FROM sales GROUP BY item)";
+    let queries = [
+        format!(
+            "SELECT * FROM (SELECT item, max(day) AS top FROM sales GROUP BY item) JOIN items ON id = item AND brand = 2
+                JOIN {least} ON k = item AND top / least < 0"
+        ),
+        format!(
+            "SELECT price FROM sales JOIN days ON item = days.id AND weekday IN (3, 4) JOIN items ON items.id = item + 0 AND brand > 1
+                JOIN {least} ON k = item AND price / least < 0"
+        ),
+    ];
+    for query in queries {
+        checked(&Optimizer::tuned(), &query);
+    }
+}
+
+#[test]
+fn a_subquery_that_compares_an_entry_of_an_outer_map_becomes_a_join() {
+    let plan =
+        standard("SELECT id FROM tags WHERE (SELECT count(*) FROM sales WHERE item = codes[id + 1]) > 2");
+    assert!(plan.to_string().contains("Join") && !plan.to_string().contains("Subquery"), "{plan}");
 }
 
 #[test]
@@ -161,32 +212,60 @@ fn conditions_stay_above_a_long_chain_that_has_merged() {
     assert!(run.firings().map(|(_, count)| count).sum::<u64>() < 900 * 150);
 }
 
+fn script(query: &str) -> String {
+    let args = ["optimize", "--format", "script", "--schema", "tables.sql", "-c", query.trim()];
+    treewright(&[("tables.sql", TABLES.as_bytes())], &args, "").stdout
+}
+
+#[test]
+fn a_script_defines_a_cte_once_for_the_readers_that_leave_it_alike() {
+    let query = "
+        WITH takings AS (SELECT item, store, sum(price) AS total FROM sales WHERE day > 1 GROUP BY item, store)
+        SELECT a.item FROM takings a JOIN takings b ON a.item = b.item AND a.store < b.store AND a.total < b.total";
+    assert_snapshot!(script(query), @r"
+    WITH takings AS (
+      SELECT item, store, sum(price) AS total
+      FROM sales
+      WHERE `day` > 1
+      GROUP BY item, store
+    )
+    SELECT a.item
+    FROM takings AS a
+    JOIN takings AS b ON a.item = b.item AND a.store < b.store AND a.total < b.total
+    ");
+}
+
+#[test]
+fn a_script_breaks_an_expression_that_does_not_fit_a_line() {
+    let branches: String =
+        (1..30).map(|day| format!(" WHEN day = {day} OR store > {day} THEN price * {day}")).collect();
+    let items: Vec<String> = (1..90).map(|item| (item * 3).to_string()).collect();
+    let query = format!("SELECT CASE{branches} END AS a FROM sales WHERE item IN ({})", items.join(", "));
+    let printed = script(&query);
+    assert!(printed.lines().all(|line| line.len() <= 100), "{printed}");
+    assert_eq!(standard(&printed).to_sql(), standard(&query).to_sql());
+}
+
 #[test]
 fn a_script_keeps_the_querys_names_and_has_short_lines() {
     let query = "
         WITH takings AS (SELECT s.item, sum(s.price) AS total FROM sales s JOIN days d ON s.day = d.id GROUP BY s.item)
         SELECT t.item AS the_item_that_was_sold, t.total AS what_it_brought_in_all, known.brand AS the_brand_of_it
         FROM takings t JOIN (SELECT DISTINCT id, brand FROM items i) known ON t.item = known.id";
-    let args = ["optimize", "--format", "script", "--schema", "tables.sql", "-c", query.trim()];
-    assert_snapshot!(treewright(&[("tables.sql", TABLES.as_bytes())], &args, "").stdout, @r"
+    assert_snapshot!(script(query), @r"
     WITH takings AS (
       SELECT s.item, sum(s.price) AS total
-      FROM (
-        SELECT item, price, `day`
-        FROM sales AS s
-        WHERE item IS NOT NULL
-      ) AS s
+      FROM sales AS s
       JOIN `days` AS d ON s.`day` = d.id
       GROUP BY s.item
     )
-    SELECT takings.item AS the_item_that_was_sold, takings.total AS what_it_brought_in_all,
+    SELECT t.item AS the_item_that_was_sold, t.total AS what_it_brought_in_all,
       known.brand AS the_brand_of_it
-    FROM takings
+    FROM takings AS t
     JOIN (
       SELECT id, brand
       FROM items AS i
-      WHERE id IS NOT NULL
       GROUP BY id, brand
-    ) AS known ON takings.item = known.id
+    ) AS known ON t.item = known.id
     ");
 }

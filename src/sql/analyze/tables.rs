@@ -6,6 +6,7 @@ use crate::sql::catalog::{Entry, Object, Place, State};
 use crate::sql::error::{Fallible, Fault, Span};
 use crate::sql::parse::ast::{Alias, Name, dotted, fold_case, span_of_all};
 use crate::sql::print::table_mark;
+use crate::sql::rules::output;
 use crate::sql::table::{Lengths, Mention};
 use crate::sql::{Catalog, Plan, Table, TableColumn};
 use crate::{List, Str};
@@ -54,9 +55,17 @@ fn qualifier(place: Option<&Place>, name: &Str) -> List<Str> {
 impl Analyzer<'_> {
     pub(crate) fn named_relation(&mut self, name: &[Name], alias: Option<&Alias>) -> Fallible<Relation> {
         let span = span_of_all(name);
+        let before = self.marks;
         if let [single] = name
             && let Some(cte) = self.cte_reference(single, span)?
         {
+            if let (Some(wording), Some(alias)) = (&mut self.wording, alias) {
+                wording.name_reader(
+                    self.marks.wrapping_sub(before),
+                    output(&cte.plan).iter(),
+                    &alias.name.text,
+                );
+            }
             return Ok(cte);
         }
         let found = self.catalog.object(name, self.views.innermost());

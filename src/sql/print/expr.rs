@@ -16,6 +16,11 @@ use crate::sql::{
 pub(super) trait Output {
     fn text(&mut self, text: &str);
 
+    /// A space at which a long line may be broken.
+    fn gap(&mut self, _gap: Gap) {
+        self.text(" ");
+    }
+
     fn column(&mut self, col: Col);
 
     /// Writes a subquery that returns `head`, with its parentheses.
@@ -47,6 +52,18 @@ pub(super) trait Output {
     fn field_name(&mut self, name: &str) {
         self.text(&quoted(name));
     }
+}
+
+/// What a space stands between, from where a line is best broken to where it is worst.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Gap {
+    /// The items or the conjuncts of a clause.
+    Item,
+    /// The branches of an `OR` or a `CASE`, or the parts of a window.
+    Branch,
+    /// What makes up such a branch.
+    Part,
+    Operand,
 }
 
 /// How tightly a form binds, loosest first.
@@ -132,16 +149,27 @@ pub(super) fn write_operand(out: &mut impl Output, expr: &Expr, least: Precedenc
 }
 
 pub(super) fn write_list(out: &mut impl Output, exprs: &[Expr]) {
-    write_joined(out, exprs, ", ", Precedence::Or);
+    write_joined(out, exprs, (",", Gap::Operand, ""), Precedence::Or);
 }
 
-fn write_joined(out: &mut impl Output, exprs: &[Expr], separator: &str, least: Precedence) {
+fn write_joined(
+    out: &mut impl Output,
+    exprs: &[Expr],
+    (before, gap, after): (&str, Gap, &str),
+    least: Precedence,
+) {
     for (i, expr) in exprs.iter().enumerate() {
         if i > 0 {
-            out.text(separator);
+            out.text(before);
+            write_after(out, gap, after);
         }
         write_operand(out, expr, least);
     }
+}
+
+pub(super) fn write_after(out: &mut impl Output, gap: Gap, text: &str) {
+    out.gap(gap);
+    out.text(text);
 }
 
 fn write_enclosed(out: &mut impl Output, open: &str, exprs: &[Expr], close: &str) {
@@ -157,8 +185,8 @@ pub(super) fn write(out: &mut impl Output, expr: &Expr) {
         ExprKind::Literal { value } => out.literal(value),
         ExprKind::And { operands } if operands.is_empty() => out.text("true"),
         ExprKind::Or { operands } if operands.is_empty() => out.text("false"),
-        ExprKind::And { operands } => write_joined(out, operands, " AND ", Precedence::Not),
-        ExprKind::Or { operands } => write_joined(out, operands, " OR ", Precedence::And),
+        ExprKind::And { operands } => write_joined(out, operands, ("", Gap::Part, "AND "), Precedence::Not),
+        ExprKind::Or { operands } => write_joined(out, operands, ("", Gap::Branch, "OR "), Precedence::And),
         ExprKind::Not { operand } => write_not(out, unwrapped(operand)),
         ExprKind::Compare { op, left, right } => {
             let (left, right) = (compared(out, left), compared(out, right));
@@ -186,14 +214,18 @@ pub(super) fn write(out: &mut impl Output, expr: &Expr) {
         }
         ExprKind::Case { branches, otherwise } => {
             out.text("CASE");
-            for branch in branches {
-                out.text(" WHEN ");
+            for (i, branch) in branches.iter().enumerate() {
+                if i == 0 {
+                    out.text(" WHEN ")
+                } else {
+                    write_after(out, Gap::Branch, "WHEN ")
+                }
                 write(out, &branch.cond);
-                out.text(" THEN ");
+                write_after(out, Gap::Part, "THEN ");
                 write(out, &branch.value);
             }
             if !matches!(otherwise.kind(), ExprKind::Literal { value } if value.is_null()) {
-                out.text(" ELSE ");
+                write_after(out, Gap::Branch, "ELSE ");
                 write(out, otherwise);
             }
             out.text(" END");
@@ -215,7 +247,8 @@ pub(super) fn write(out: &mut impl Output, expr: &Expr) {
         ExprKind::AggregateCall { function, args, distinct, filter, .. } => {
             write_call(out, function, args, *distinct);
             if let Some(filter) = filter {
-                write_enclosed(out, " FILTER (WHERE ", std::slice::from_ref(filter), ")");
+                out.gap(Gap::Branch);
+                write_enclosed(out, "FILTER (WHERE ", std::slice::from_ref(filter), ")");
             }
         }
         ExprKind::WindowCall { function, args, frame, .. } => {
@@ -323,7 +356,8 @@ fn write_infix(out: &mut impl Output, left: &Expr, operator: &str, right: &Expr)
         _ => (Precedence::Prefix, Precedence::Prefix),
     };
     write_operand(out, left, on_left);
-    [" ", &operator.to_ascii_uppercase(), " "].into_iter().for_each(|text| out.text(text));
+    write_after(out, Gap::Operand, &operator.to_ascii_uppercase());
+    out.text(" ");
     write_operand(out, right, on_right);
 }
 
@@ -377,7 +411,7 @@ pub(super) fn write_window_call<O: Output>(
         return write(out, call);
     };
     write_window_function(out, function, args, frame);
-    out.text(" OVER (");
+    write_after(out, Gap::Branch, "OVER (");
     let mut gap = if write_keys(out) { " " } else { "" };
     let whole_partition = matches!(frame.start(), FrameBound::UnboundedPreceding)
         && matches!(frame.end(), FrameBound::UnboundedFollowing);

@@ -21,7 +21,7 @@ use crate::sql::{Expr, Generator, Plan, Table, TableColumn};
 use crate::{Str, Tree};
 
 /// Visits the subqueries in an operator's own expressions.
-fn for_each_subquery(operator: &Plan, visit: &mut impl FnMut(&Plan)) {
+fn for_each_subquery<'a>(operator: &'a Plan, visit: &mut impl FnMut(&'a Plan)) {
     let mut pending: Vec<&Expr> = operator.children().into_iter().rev().collect();
     while let Some(expr) = pending.pop() {
         if *has_subquery(expr) {

@@ -66,7 +66,10 @@ impl<'a> Allowance<'a> {
         if guarded_subqueries(self.after).len() >= guarded.len() {
             guarded.into_iter().for_each(|plan| collect_movable(plan, false, &mut movable));
         }
-        let mut raised = trace.iter().cloned().chain(trace.iter().filter_map(unconfined));
+        let mut raised = trace
+            .iter()
+            .cloned()
+            .chain(trace.iter().filter_map(|call| unconfined(call).or_else(|| unwindowed(call))));
         raised.any(|raised| movable.iter().any(|own| self.same(own, &raised, ALIAS_DEPTH)))
     }
 
@@ -202,6 +205,12 @@ fn unconfined(call: &Expr) -> Option<Expr> {
     };
     let args: Vec<Expr> = args.iter().map(bare).collect();
     Some(Expr::AggregateCall(function.clone(), args, data_type.clone(), *distinct, None))
+}
+
+/// What a window function was as the aggregate of a subquery.
+fn unwindowed(call: &Expr) -> Option<Expr> {
+    let ExprKind::WindowCall { function, args, data_type, .. } = call.kind() else { return None };
+    Some(Expr::AggregateCall(function.clone(), args.clone(), data_type.clone(), false, None))
 }
 
 /// Whether Spark turns a subquery of this condition into a join, and so evaluates the condition after all others.

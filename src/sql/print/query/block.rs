@@ -184,7 +184,7 @@ impl Writer {
         let order = if inner.partition.is_some() { Vec::new() } else { inner.order.clone() };
         let signature = inner.signature;
         let query = self.select(inner, &list, Role::Relation);
-        let (outer, source) = self.derived_table(query, alias, signature);
+        let (outer, source) = self.derived_table(query, alias, signature, &columns);
         for (slot, name) in list {
             let slot = self.slot_mut(slot);
             (slot.form, slot.names_itself, slot.may_be_several) =
@@ -240,13 +240,17 @@ impl Writer {
         query: Written,
         alias: Option<String>,
         signature: u64,
+        columns: &IdSet<Col>,
     ) -> (Block, SourceId) {
+        let reader = self.wording.reader(signature, columns.iter());
         let alias = match self.wording.of(signature) {
             Some(RelationName::Cte(wish)) if self.level == 0 => {
                 let name = self.add_cte(&wish, query.text);
-                return self.named_relation(&quoted(&name), &name);
+                return self.named_relation(&quoted(&name), reader.as_ref().unwrap_or(&name));
             }
-            Some(RelationName::Cte(wish) | RelationName::Alias(wish)) => self.new_alias(&wish),
+            Some(RelationName::Cte(wish) | RelationName::Alias(wish)) => {
+                self.new_alias(&reader.unwrap_or(wish))
+            }
             None => alias.unwrap_or_else(|| self.new_alias("q")),
         };
         let mut block = Block::default();
@@ -369,10 +373,6 @@ impl Writer {
             }
         }
     }
-}
-
-pub(super) fn separator(index: usize) -> &'static str {
-    if index == 0 { "" } else { ", " }
 }
 
 /// The values that `ORDER BY` can call by their name in the list.

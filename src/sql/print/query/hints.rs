@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Writer;
-use super::block::{Block, Clause, separator};
+use super::block::{Block, Clause};
 use super::text::Text;
 use super::values::SlotId;
 use crate::sql::print::identifier::quoted;
@@ -82,7 +82,7 @@ impl Writer {
         for (i, hint) in hints.iter().rev().enumerate() {
             text.push(if i == 0 { "/*+ " } else { ", " }).push(&hint.name);
             for (i, parameter) in hint.parameters.iter().enumerate() {
-                text.push(if i == 0 { "(" } else { separator(i) }).push(match parameter {
+                text.push(if i == 0 { "(" } else { ", " }).push(match parameter {
                     Parameter::Text(text) => text,
                     Parameter::Column(slot) => named.get(slot).map_or("undefined", String::as_str),
                 });

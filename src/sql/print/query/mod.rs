@@ -9,6 +9,7 @@
 //! table, and a new one reads from it.
 
 mod block;
+mod copies;
 mod hints;
 mod names;
 mod operators;
@@ -59,7 +60,8 @@ impl Plan {
             unpadded: unpadded(self),
             ..Writer::default()
         };
-        let query = match self.kind() {
+        let shared = wording.and_then(|wording| copies::shared(self, wording));
+        let query = match shared.as_ref().unwrap_or(self).kind() {
             PlanKind::Query { columns, input } => {
                 let names: Vec<Str> = columns.iter().map(|field| field.name.clone()).collect();
                 writer.statement(input, &cols_of(columns), &names, Role::Result)
@@ -132,8 +134,8 @@ struct Writer {
     level: usize,
     /// The `WITH` clause of the statement or the subquery expression being written.
     with: Text,
-    /// The name of each common table expression, and those of its columns.
-    ctes: FxHashMap<CteId, (Str, Vec<Str>)>,
+    /// The name of each common table expression, those of its columns, and its signature.
+    ctes: FxHashMap<CteId, (Str, Vec<Str>, u64)>,
     /// The values that were computed only to give them a name.
     renamed: FxHashMap<(Str, Expr), SlotId>,
     left_to_spark: Vec<usize>,
@@ -241,9 +243,12 @@ impl Writer {
     fn define_ctes(&mut self, ctes: &[Cte]) {
         for cte in ctes {
             let names = self.names_for(&cte.cols);
+            let around = mem::take(&mut self.marks);
             let query = self.query(&cte.plan, &cte.cols, &names, Role::Relation);
+            let signature = mem::replace(&mut self.marks, around);
+            self.wording.mark_defined(signature);
             let name = self.add_cte(&cte.name, query.text);
-            self.ctes.insert(cte.id, (name, names));
+            self.ctes.insert(cte.id, (name, names, signature));
         }
     }
 

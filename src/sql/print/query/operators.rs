@@ -1,10 +1,10 @@
 //! Each operator as a clause of the open block.
 
-use super::block::{Block, Clause, OrderKey, separator};
+use super::block::{Block, Clause, OrderKey};
 use super::values::{Form, Reuse, SlotId};
 use super::{GROUPING_MARK, SetOperation, Writer};
 use crate::grow;
-use crate::sql::print::expr::{self, Output, direction};
+use crate::sql::print::expr::{self, Gap, Output, direction};
 use crate::sql::rules::{columns, output};
 use crate::sql::written;
 use crate::sql::{Col, Expr, Item, JoinKind, Plan, PlanKind, SortKey};
@@ -257,12 +257,15 @@ impl Writer {
                 expr::write_window_call(out, &item.expr, !order.is_empty(), |out| {
                     for (i, (key, early)) in keys().zip(&early).enumerate() {
                         let position = i.checked_sub(partition.len());
-                        out.text(match position {
-                            None if i == 0 => "PARTITION BY ",
-                            Some(0) if i == 0 => "ORDER BY ",
-                            Some(0) => " ORDER BY ",
-                            _ => separator(i),
-                        });
+                        match position {
+                            None if i == 0 => out.text("PARTITION BY "),
+                            Some(0) if i == 0 => out.text("ORDER BY "),
+                            Some(0) => expr::write_after(out, Gap::Branch, "ORDER BY "),
+                            _ => {
+                                out.text(",");
+                                out.gap(Gap::Operand);
+                            }
+                        }
                         match early {
                             Some(slot) => out.slot(*slot),
                             None => expr::write(out, key),

@@ -1,11 +1,11 @@
 //! The operators that make up a `FROM` clause: leaves, set operations, joins and lateral views.
 
-use super::block::{Block, Clause, FILLER, separator};
+use super::block::{Block, Clause, FILLER};
 use super::text::{SourceId, Text};
 use super::values::{Form, Reuse};
 use super::{Role, SetOperation, Writer, cols_of};
 use crate::grow;
-use crate::sql::print::expr::{self, Output};
+use crate::sql::print::expr::{self, Gap, Output};
 use crate::sql::print::identifier::quoted;
 use crate::sql::print::{column_name, generator_name, table_name};
 use crate::sql::rules::{can_raise, columns, deterministic, has_subquery, output};
@@ -25,8 +25,11 @@ impl Writer {
     }
 
     pub(super) fn cte_ref(&mut self, id: CteId, columns: &[Field]) -> Block {
-        let (name, names) = self.ctes.get(&id).cloned().unwrap_or_else(|| ("undefined#cte".into(), vec![]));
-        let (block, source) = self.named_relation(&quoted(&name), &name);
+        let undefined = || ("undefined#cte".into(), vec![], 0);
+        let (name, names, signature) = self.ctes.get(&id).cloned().unwrap_or_else(undefined);
+        self.marks = self.marks.wrapping_add(signature);
+        let alias = self.wording.reader(signature, columns.iter().map(|field| field.col));
+        let (block, source) = self.named_relation(&quoted(&name), alias.as_ref().unwrap_or(&name));
         self.define_stored(columns, source, names);
         block
     }
@@ -52,7 +55,8 @@ impl Writer {
         let names = self.names_for(&cols_of(operation.columns));
         let before = self.marks;
         let query = self.set_operation(operation, &names, Role::Relation);
-        let (block, source) = self.derived_table(query, None, self.marks.wrapping_sub(before));
+        let cols = operation.columns.iter().map(|field| field.col).collect();
+        let (block, source) = self.derived_table(query, None, self.marks.wrapping_sub(before), &cols);
         self.define_stored(operation.columns, source, names);
         block
     }
@@ -91,7 +95,10 @@ impl Writer {
         let (mut block, alias) = (Block::default(), self.new_alias("v"));
         let out = &mut self.onto(block.from.push("(VALUES "));
         for (i, row) in rows.iter().enumerate() {
-            out.text(separator(i));
+            if i > 0 {
+                out.text(",");
+                out.gap(Gap::Branch);
+            }
             out.text(if row.is_empty() { "(1" } else { "(" });
             expr::write_list(out, row);
             out.text(")");
@@ -217,10 +224,10 @@ impl Writer {
                 out.text("CASE ");
                 out.slot(number);
                 for (value, n) in values {
-                    out.text(&format!(" WHEN {n} THEN "));
+                    expr::write_after(out, Gap::Branch, &format!("WHEN {n} THEN "));
                     expr::write(out, value);
                 }
-                out.text(" ELSE ");
+                expr::write_after(out, Gap::Branch, "ELSE ");
                 expr::write(out, otherwise);
                 out.text(" END");
             });

@@ -3,10 +3,12 @@
 
 use std::ops::{Index, IndexMut};
 
+use crate::sql::print::expr::Gap;
+
 /// Lines are indented no further, or the white space of a deep query would grow quadratically.
 const MAX_INDENT: usize = 32;
 
-/// A line that is wrapped ends at the last gap before this many bytes.
+/// A line that is wrapped ends before this many bytes, at the last of its widest gaps.
 const WIDTH: usize = 100;
 
 /// A text in [`Texts`].
@@ -30,7 +32,7 @@ pub(super) struct Source {
 enum Piece {
     Words(String),
     Line,
-    Gap,
+    Gap(Gap),
     Part(TextId),
     Indented(TextId),
     Qualifier(SourceId),
@@ -59,7 +61,11 @@ impl Text {
 
     /// A space at which a long line may be broken.
     pub(super) fn gap(&mut self) -> &mut Self {
-        self.piece(Piece::Gap)
+        self.gap_of(Gap::Item)
+    }
+
+    pub(super) fn gap_of(&mut self, gap: Gap) -> &mut Self {
+        self.piece(Piece::Gap(gap))
     }
 
     pub(super) fn part(&mut self, part: TextId) -> &mut Self {
@@ -109,8 +115,9 @@ impl Texts {
                 None => drop(open.pop()),
                 Some(Piece::Words(words)) => out.push(words),
                 Some(Piece::Line) => out.start_line(indent),
-                Some(Piece::Gap) => {
-                    out.gap = wraps.then_some((out.text.len(), indent + 1));
+                Some(&Piece::Gap(gap)) => {
+                    let deeper = if gap == Gap::Item { 1 } else { 2 };
+                    out.gaps[gap as usize] = wraps.then_some((out.text.len(), indent + deeper));
                     out.push(" ");
                 }
                 Some(Piece::Part(part)) => open.push((self.parts[part.0].0.iter(), indent)),
@@ -134,25 +141,28 @@ struct Lines {
     text: String,
     /// Where the last line starts.
     start: usize,
-    /// Its last gap, and the indentation of what would follow a break there.
-    gap: Option<(usize, usize)>,
+    /// Its last gap of each kind, and the indentation of what would follow a break there.
+    gaps: [Option<(usize, usize)>; Gap::Operand as usize + 1],
 }
 
 impl Lines {
     fn push(&mut self, words: &str) {
         self.text.push_str(words);
-        if self.text.len() - self.start > WIDTH
-            && let Some((at, indent)) = self.gap
+        while self.text.len() - self.start > WIDTH
+            && let Some((at, indent)) = self.gaps.iter().flatten().next().copied()
         {
-            let rest = self.text.split_off(at);
+            let (rest, gaps) = (self.text.split_off(at), self.gaps);
             self.start_line(indent);
+            let moved =
+                |(own, indent): (usize, usize)| Some((self.text.len() + own.checked_sub(at + 1)?, indent));
+            self.gaps = gaps.map(|gap| gap.and_then(moved));
             self.text.push_str(&rest[1..]);
         }
     }
 
     fn start_line(&mut self, indent: usize) {
         self.text.push('\n');
-        (self.start, self.gap) = (self.text.len(), None);
+        (self.start, self.gaps) = (self.text.len(), Default::default());
         self.text.extend(std::iter::repeat_n("  ", indent.min(MAX_INDENT)));
     }
 }

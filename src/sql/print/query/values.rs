@@ -3,7 +3,7 @@
 use super::text::{SourceId, Text, TextId};
 use super::{Writer, cols_of};
 use crate::Str;
-use crate::sql::print::expr::{self, Output, Precedence};
+use crate::sql::print::expr::{self, Gap, Output, Precedence};
 use crate::sql::print::identifier::{folded, quoted};
 use crate::sql::rules::{can_raise, columns, deterministic, has_subquery};
 use crate::sql::written::{self, called};
@@ -201,6 +201,10 @@ impl Composer<'_> {
 impl Output for Composer<'_> {
     fn text(&mut self, text: &str) {
         self.text.push(text);
+    }
+
+    fn gap(&mut self, gap: Gap) {
+        self.text.gap_of(gap);
     }
 
     fn column(&mut self, col: Col) {

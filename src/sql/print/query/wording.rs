@@ -8,6 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Str;
+use crate::sql::Col;
 
 /// What each grouping or `DISTINCT` adds to a signature.
 pub(crate) const GROUPING_MARK: u64 = 1;
@@ -27,17 +28,37 @@ pub(crate) enum RelationName {
 
 /// The names by signature. Two that are mixed up cost a reader's time, and change no result.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Wording(FxHashMap<u64, RelationName>);
+pub(crate) struct Wording {
+    names: FxHashMap<u64, RelationName>,
+    /// The alias of each reader of a definition, by the signature and by each column that it reads.
+    readers: FxHashMap<(u64, Col), Str>,
+}
 
 impl Wording {
     /// A later name wins, since its query holds the earlier one's.
     pub(crate) fn name(&mut self, signature: u64, given: RelationName) {
         if signature > GROUPING_MARK {
-            self.0.insert(signature, given);
+            self.names.insert(signature, given);
+        }
+    }
+
+    pub(crate) fn name_reader(&mut self, signature: u64, cols: impl Iterator<Item = Col>, alias: &Str) {
+        self.readers.extend(cols.map(|col| ((signature, col), alias.clone())));
+    }
+
+    /// The alias under which the query read these columns of a definition.
+    pub(super) fn reader(&self, signature: u64, mut cols: impl Iterator<Item = Col>) -> Option<Str> {
+        cols.find_map(|col| self.readers.get(&(signature, col))).cloned()
+    }
+
+    /// A definition is written. What else has its signature only reads it, and needs no more than an alias.
+    pub(super) fn mark_defined(&mut self, signature: u64) {
+        if let Some(RelationName::Cte(name)) = self.of(signature) {
+            self.names.insert(signature, RelationName::Alias(name));
         }
     }
 
     pub(super) fn of(&self, signature: u64) -> Option<RelationName> {
-        self.0.get(&signature).cloned()
+        self.names.get(&signature).cloned()
     }
 }

@@ -197,6 +197,10 @@ pub(super) fn is_builtin(function: &Function, name: &str) -> bool {
     function.name() == name && Function::builtin(name).as_ref() == Some(function)
 }
 
+pub(super) fn is_in_session_zone(function: &Function, name: &str) -> bool {
+    function.name() == name && function.is_in_session_zone()
+}
+
 pub(super) fn propagates_null(function: &Function) -> bool {
     function.propagates_null()
 }

@@ -175,8 +175,21 @@ fn a_scan_reads_only_the_fields_that_are_taken_from_an_arrays_elements() {
         paths("SELECT element_at(items, 1).b, items.c FROM carts").unwrap(),
         "[items['b'], items['c']]"
     );
+    let sql = standard("SELECT e.a FROM carts LATERAL VIEW explode(items) AS e").to_sql();
+    assert!(sql.contains("size(items['a']) > 0") && !sql.contains("size(items)"), "{sql}");
     assert_eq!(paths("SELECT e.a, e FROM carts LATERAL VIEW explode(items) AS e"), None);
     assert_eq!(paths("SELECT e.a, items FROM carts LATERAL VIEW explode(items) AS e"), None);
+}
+
+#[test]
+fn a_truncated_timestamp_is_bounded_in_any_zone() {
+    let query =
+        "CREATE TABLE e (at TIMESTAMP); SELECT at FROM e WHERE DATE '2009-11-01' = date_trunc('month', at)";
+    let plan = Optimizer::new().optimize(&Catalog::new().plan(query).unwrap()).tree;
+    let range =
+        "`at` >= CAST(DATE '2009-11-01' AS TIMESTAMP) AND `at` < TIMESTAMP '2009-12-05 00:00:00Z' AND ";
+    let filter = plan.table_reads().unwrap()[0].filter().unwrap().to_owned();
+    assert!(filter.starts_with(range) && filter.contains("date_trunc"), "{filter}");
 }
 
 #[test]

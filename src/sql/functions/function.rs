@@ -137,6 +137,10 @@ impl Function {
         Self { in_session_zone: true, ..self.clone() }
     }
 
+    pub(crate) fn is_in_session_zone(&self) -> bool {
+        self.in_session_zone
+    }
+
     /// `CAST`, or `TRY_CAST` if `or_null`, [in the session's zone](Self::in_session_zone).
     pub(crate) fn cast_in_session_zone(target: DataType, or_null: bool) -> Function {
         Self { entry: Entry::Cast(Arc::new(ZonedCast { target, or_null })), in_session_zone: true }

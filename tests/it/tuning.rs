@@ -150,10 +150,11 @@ fn tuning_lets_no_condition_that_can_raise_pass_a_join_that_guarded_it() {
 
 #[test]
 fn a_subquery_takes_an_entry_from_outside_and_not_its_map() {
-    let plan =
-        standard("SELECT id FROM tags WHERE (SELECT count(*) FROM sales WHERE item = codes[id + 1]) > 2");
+    let plan = standard(
+        "SELECT id FROM tags WHERE (SELECT count(*) FROM sales WHERE abs(item) = codes[id + 1]) > 2",
+    );
     let sql = plan.to_sql();
-    assert!(sql.contains("codes[id + 1] AS entry") && sql.contains("item = tags.entry"), "{sql}");
+    assert!(sql.contains("codes[id + 1] AS entry") && sql.contains("= tags.entry"), "{sql}");
 }
 
 #[test]

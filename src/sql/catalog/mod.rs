@@ -45,6 +45,7 @@ pub(crate) struct View {
     pub(crate) name: Vec<Str>,
     pub(crate) query: Arc<ast::Query>,
     /// The script that declared it.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) source: Arc<Source>,
     pub(crate) columns: Vec<ViewColumn>,
     pub(crate) reads: usize,

@@ -102,10 +102,10 @@ fn ways(pattern: &Form) -> Vec<Form> {
     match pattern {
         Word(_) => vec![pattern.clone()],
         Named(name, inner) => ways(inner).into_iter().map(|way| Named(name.clone(), way.into())).collect(),
-        List(parts) if pattern.head() == "either" => parts[1..].iter().flat_map(|part| ways(part)).collect(),
+        List(parts) if pattern.head() == "either" => parts[1..].iter().flat_map(ways).collect(),
         List(parts) => {
             let mut all = vec![Vec::new()];
-            for choices in parts.iter().map(|part| ways(part)) {
+            for choices in parts.iter().map(ways) {
                 all = all
                     .iter()
                     .flat_map(|start| choices.iter().map(|next| [start, &[next.clone()][..]].concat()))

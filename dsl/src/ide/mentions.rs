@@ -61,7 +61,7 @@ impl Snapshot {
         for (at, word) in tokens.iter().enumerate() {
             match word.text {
                 "for" => is_heading = matches!(text_at(tokens, at, -1), "{" | ","),
-                "in" => is_heading = false,
+                "in" | ":" => is_heading = false,
                 _ if is_name(word) && !self.is_resolved(file, word) => {
                     let span = span_of(file, word);
                     let role = if is_heading { Role::Definition } else { Role::Use };

@@ -12,11 +12,10 @@ use treewright_dsl::program::{
 
 use super::lowerings::record;
 use super::settings::{read_settings, split_settings};
-use super::trial::{Effect, Obstacle, Trial};
+use super::trial::{Effect, Obstacle, Trial, rule_without_rust};
 use crate::interpret::eval::{Env, Laws};
 use crate::interpret::machine::named;
 use crate::interpret::print::Printer;
-use crate::interpret::value::lacks_rust;
 use crate::interpret::{Concluded, LawId, Value};
 use crate::pack::schedule::first_batches;
 use crate::pack::text::Input;
@@ -200,13 +199,11 @@ fn alone(pack: &LoadedPack, id: RuleId) -> Batch {
 
 fn rewrite(executor: &Executor, node: &Value) -> Result<Run<Value>, Obstacle> {
     let run = node.node()?.rewrite(executor);
-    let mut faults = run.searches.iter().flat_map(|search| &search.faults);
+    if let Some((_, fault)) = rule_without_rust(&run) {
+        return Err(fault.clone().into());
+    }
     match &run.stop {
-        _ if let Some((.., fault)) = faults.find(|(.., fault)| lacks_rust(fault)) => {
-            Err(fault.clone().into())
-        }
         Stop::Done | Stop::Rounds { .. } => Ok(run),
-        Stop::Failed { fault, .. } if lacks_rust(fault) => Err(fault.clone().into()),
         stop => Err(Obstacle::Failed(stop.to_string())),
     }
 }

@@ -7,7 +7,7 @@ use treewright_dsl::program::{Example, Expected, Header};
 
 use crate::interpret::value::lacks_rust;
 use crate::runtime::notation::quoted;
-use crate::{Fault, LoadedPack};
+use crate::{Fault, LoadedPack, Run, Stop};
 
 /// What to say of a run in which a set of facts reached its limits.
 pub(crate) const CUT_SHORT: &str = "inference was cut short: a set of facts reached its limits, so `entails` may be false of what does follow";
@@ -38,6 +38,16 @@ pub(crate) enum Obstacle {
     /// It calls an `extern fn` that this program lacks.
     LacksRust(String),
     Failed(String),
+}
+
+/// A rule of the run that called an `extern fn` which this program lacks, with its fault.
+pub(crate) fn rule_without_rust<T>(run: &Run<T>) -> Option<(&str, &Fault)> {
+    let searched = run.searches.iter().flat_map(|search| &search.faults);
+    let stopped = match &run.stop {
+        Stop::Failed { rule, fault } => Some((&**rule, fault)),
+        _ => None,
+    };
+    searched.map(|(rule, _, fault)| (&**rule, fault)).chain(stopped).find(|(_, fault)| lacks_rust(fault))
 }
 
 impl From<Fault> for Obstacle {

@@ -15,9 +15,8 @@ use super::switches::Switches;
 use super::{Console, Questions, Report, Tool, json, trace};
 use crate::authoring::lowerings::record;
 use crate::authoring::placement::Places;
-use crate::authoring::trial::CUT_SHORT;
+use crate::authoring::trial::{CUT_SHORT, rule_without_rust};
 use crate::interpret::Value;
-use crate::interpret::value::lacks_rust;
 use crate::pack::text::Input;
 use crate::pack::told_apart;
 use crate::runtime::memo::with_table;
@@ -248,17 +247,11 @@ fn run_what_can(
     let node = input.node().map_err(|fault| LoadError::refusal(fault.to_string()))?;
     loop {
         let run = node.rewrite(&executor);
-        let mut faults = run.searches.iter().flat_map(|search| &search.faults);
-        let (name, fault) = match (&run.stop, faults.find(|(.., fault)| lacks_rust(fault))) {
-            (_, Some((name, _, fault))) => (&**name, fault),
-            (Stop::Failed { rule, fault }, _) => (&**rule, fault),
-            _ => return Ok((executor, run)),
-        };
-        if !lacks_rust(fault)
-            || executor
-                .batches()
-                .flat_map(|batch| batch.rules())
-                .all(|rule| rule.name() != name || rule.is_altering())
+        let Some((name, fault)) = rule_without_rust(&run) else { return Ok((executor, run)) };
+        if executor
+            .batches()
+            .flat_map(|batch| batch.rules())
+            .all(|rule| rule.name() != name || rule.is_altering())
         {
             return Ok((executor, run));
         }

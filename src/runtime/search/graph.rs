@@ -71,6 +71,12 @@ pub(super) struct Graph {
 }
 
 impl Graph {
+    /// Whether a row counts: it has no twin, and a class with a constant offers nothing else.
+    #[inline]
+    pub(super) fn offers(&self, row: &Row, is_constant: bool) -> bool {
+        row.since != NONE && (is_constant || !self.has_constant.has(row.class))
+    }
+
     /// A measure of its memory, in rows.
     pub(super) fn weight(&self) -> usize {
         self.rows.len() + self.listed / 8

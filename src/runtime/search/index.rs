@@ -1,6 +1,6 @@
 //! The graph as a round finds it, with the rows of each class together and in the order of their variants.
 
-use super::graph::{Bits, Graph, NONE, Row};
+use super::graph::{Bits, Graph, Row};
 use super::heads::Head;
 
 #[derive(Clone, Copy)]
@@ -34,8 +34,7 @@ impl Index {
         }
         for (id, row) in (0..).zip(&graph.rows) {
             let head = &heads[row.key.head as usize];
-            // A class with a constant offers nothing else.
-            if row.since != NONE && (head.is_constant || !graph.has_constant.has(row.class)) {
+            if graph.offers(row, head.is_constant) {
                 if self.variants.len() <= head.variant as usize {
                     self.variants.resize_with(head.variant as usize + 1, Default::default);
                 }

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::NONE;
 use super::heads::children;
 use super::terms::Terms;
 use crate::runtime::collections::Str;
@@ -107,8 +106,8 @@ impl fmt::Display for Search {
 pub(super) fn picture<T: Tree>(terms: &Terms<'_, T>, root: u32) -> Vec<Vec<DrawnRow>> {
     let graph = &terms.graph;
     let mut members: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
-    for (id, row) in (0..).zip(&graph.rows).filter(|(_, row)| row.since != NONE) {
-        if terms.heads.all[row.key.head as usize].is_constant || !graph.has_constant.has(row.class) {
+    for (id, row) in (0..).zip(&graph.rows) {
+        if graph.offers(row, terms.heads.all[row.key.head as usize].is_constant) {
             members.entry(row.class).or_default().push(id);
         }
     }

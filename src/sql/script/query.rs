@@ -78,8 +78,7 @@ impl Query {
     #[cfg(feature = "cli")]
     pub(crate) fn replaced_table(&self) -> Option<(Plan, SqlError)> {
         let name = self.write.as_ref()?.replaces.as_ref()?;
-        let parts: Vec<String> =
-            name.iter().map(|part| format!("`{}`", part.text.replace('`', "``"))).collect();
+        let parts = Vec::from_iter(name.iter().map(|part| crate::sql::print::quoted(&part.text)));
         let scan =
             Script::new(self.catalog.clone(), "", &format!("SELECT 1 FROM {}", parts.join("."))).next()?;
         let fault = self.span.fault("this would also delete the rows of the table that the rules hide");

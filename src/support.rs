@@ -17,16 +17,14 @@ pub use crate::runtime::fault::{Fault, descend, fail, unlowered};
 pub use crate::runtime::foreign::{
     Addresses, Built, ExternTree, Lifter, LowerError, Lowered, Lowerer, Mirror, Mirrors, Origin, Pointer,
     Traverse, adopt, edited,
-    fields::{
-        Borrowing, FromFloat, Holder, InBox, InOther, IsBorrowed, IsOtherText, IsOwned, IsString, Text,
-        narrow, present,
-    },
+    fields::{Borrowing, FromFloat, IsBorrowed, IsOtherText, IsOwned, IsString, Text, narrow, present},
     lower_beside, lower_each,
-    moving::{Field, Heft, NotOwning, Owning},
+    moving::Heft,
+    places::{Field, NotOwning, Owning, Places},
     same_number, unbuildable,
 };
 pub use crate::runtime::memo::{memoized, with_table};
-pub use crate::runtime::node::{Hashing, Header, Kind, Node, Role, Spares, kind_of};
+pub use crate::runtime::node::{Hashing, Header, Kind, Node, Role, kind_of};
 pub use crate::runtime::notation::{ByDisplay, Notate, Shown, TermWriter, WithoutDisplay};
 pub use crate::runtime::numbers::{
     Float, arithmetic, shift_left, shift_right, unsigned_div, unsigned_less, unsigned_rem, unsigned_shr,
@@ -34,6 +32,7 @@ pub use crate::runtime::numbers::{
 pub use crate::runtime::order::{Sortable, order_floats, order_opaque, order_sequences, order_sets, sorted};
 pub use crate::runtime::param::{Param, param, unset};
 pub use crate::runtime::rule::{Compiled, Rule, RuleKind, firing};
+pub use crate::runtime::slabs::Spares;
 pub use crate::runtime::stack::grow;
 pub use crate::runtime::tagged::Tagged;
 pub use crate::runtime::tree::Tree;

@@ -1,9 +1,12 @@
 //! The one node type behind every tree that a loaded file declares.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::thread::LocalKey;
 
+use smallvec::SmallVec;
 use treewright_dsl::program::{Program, Type, TypeId};
 
 use super::print::Printer;
@@ -12,9 +15,10 @@ use super::value::Value;
 use crate::runtime::grow;
 use crate::runtime::node::{Header, Kind, Node, Role};
 use crate::runtime::notation::{Notate, TermWriter};
+use crate::runtime::slabs::Spares;
 use crate::runtime::tagged::Tagged;
 use crate::runtime::walk::{Mapper, Visitor, Walk};
-use crate::{List, Tree};
+use crate::{Fault, List, Tree};
 
 /// A node of a tree that is declared in a loaded rule file, and so has no Rust type of its own.
 ///
@@ -48,6 +52,18 @@ impl Term {
             _ => None,
         };
         TermWriter::text_of(|writer| self.write(&own, writer))
+    }
+
+    /// The value of the eager property `key`, computed once.
+    pub(crate) fn eager(
+        &self,
+        key: u64,
+        compute: impl FnOnce() -> Result<Value, Fault>,
+    ) -> Result<Value, Fault> {
+        if let Some((_, known)) = self.0.cache().borrow().iter().find(|(own, _)| *own == key) {
+            return Ok(known.clone());
+        }
+        compute().inspect(|value| self.0.cache().borrow_mut().push((key, value.clone())))
     }
 
     /// Whether the node is of this tree of this program.
@@ -142,7 +158,13 @@ impl Tagged for Value {
 }
 
 impl Kind for TermKind {
-    type Cache = ();
+    #[inline]
+    fn spares() -> Option<&'static LocalKey<Spares<Self>>> {
+        thread_local!(static SPARES: Spares<TermKind> = const { Spares::NONE });
+        Some(&SPARES)
+    }
+
+    type Cache = RefCell<SmallVec<[(u64, Value); 1]>>;
     const MANY_TREES: bool = true;
 
     fn number(&self) -> u32 {

@@ -17,6 +17,7 @@ pub(crate) mod param;
 pub(crate) mod rule;
 pub(crate) mod search;
 pub(crate) mod sharing;
+pub(crate) mod slabs;
 pub(crate) mod stack;
 pub(crate) mod tagged;
 pub(crate) mod tree;

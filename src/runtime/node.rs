@@ -1,17 +1,17 @@
 //! The shared, immutable cell behind every tree.
 
-use std::cell::RefCell;
 use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
-use std::mem::{ManuallyDrop, MaybeUninit};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::thread::LocalKey;
 
 use rustc_hash::FxHasher;
-use triomphe::{Arc, UniqueArc};
 
 use super::collections::{Id, IdSet};
 use super::foreign::Origin;
+use super::slabs::{Blank, Spares};
 use super::tagged::Tagged;
 use super::tree::Tree;
 use super::walk::Visitor;
@@ -23,9 +23,6 @@ const SHALLOW: u32 = if cfg!(debug_assertions) { 8 } else { 40 };
 /// A comparison pays so many steps for each pair of nodes of more than `LARGE` nodes that it enters.
 const COMPARISON: u64 = 16;
 const LARGE: u32 = 256;
-
-/// How many [`Spares`] a thread keeps for each tree.
-const SPARES: usize = 1 << 16;
 
 /// The variants of a tree, with their fields.
 pub trait Kind: Tagged + Eq + Debug + Sized + 'static {
@@ -62,7 +59,7 @@ pub trait Kind: Tagged + Eq + Debug + Sized + 'static {
         None
     }
 
-    /// Those of an `extern tree`.
+    /// Where its nodes get their room, unless each is to be allocated by itself.
     #[inline]
     fn spares() -> Option<&'static LocalKey<Spares<Self>>> {
         None
@@ -80,18 +77,6 @@ pub enum Role {
     Other,
 }
 
-/// The cells of nodes that were dropped. A mirror is built and dropped whole in each run, which took most of the
-/// time with the system's allocator.
-pub struct Spares<K: Kind>(RefCell<Vec<Blank<K>>>);
-
-type Blank<K> = UniqueArc<MaybeUninit<Cell<K>>>;
-
-impl<K: Kind> Spares<K> {
-    /// None yet.
-    #[allow(clippy::declare_interior_mutable_const, reason = "each thread starts from a copy")]
-    pub const NONE: Self = Self(RefCell::new(Vec::new()));
-}
-
 /// The bit that stands for a variant in a set of kinds. Variants may share one: the sets only rule out.
 #[inline]
 pub const fn kind_bit(number: u32) -> u64 {
@@ -106,6 +91,7 @@ pub fn kind_of(node: &impl Tree) -> u64 {
 
 /// What a node knows about everything below it.
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))] // so that the count of a cell's owners fits beside it
 struct Summary {
     kinds: u64,
     size: u32,
@@ -144,7 +130,7 @@ impl Header {
 impl Visitor<'_> for Header {
     #[inline]
     fn node<T: Tree>(&mut self, node: &T) {
-        let (own, child) = (&mut self.summary, &node.node().0.summary);
+        let (own, child) = (&mut self.summary, &node.node().cell().summary);
         own.kinds |= child.kinds;
         own.size = own.size.saturating_add(child.size);
         own.depth = own.depth.max(child.depth + 1);
@@ -188,56 +174,48 @@ impl Visitor<'_> for Hashing<'_> {
     }
 }
 
-#[repr(C)] // what a pass reads of a node it skips stays in one cache line
-struct Cell<K: Kind> {
+#[repr(C)] // what a pass reads of a node it skips stays together
+pub(super) struct Cell<K: Kind> {
     finished: AtomicU64,
     summary: Summary,
-    hash: u64,
-    kind: ManuallyDrop<K>,
-    cache: ManuallyDrop<K::Cache>,
-}
-
-impl<K: Kind> Drop for Cell<K> {
-    fn drop(&mut self) {
-        let deep = K::CACHES_NODES || self.summary.depth > SHALLOW;
-        // SAFETY: the cell is being dropped, and nothing else drops or later reads these two fields.
-        let mut release = || unsafe {
-            ManuallyDrop::drop(&mut self.cache);
-            ManuallyDrop::drop(&mut self.kind);
-        };
-        if deep { grow(release) } else { release() }
-    }
+    owners: AtomicU32,
+    /// The hash, above a byte for the cell's slot in its slab.
+    stamp: u64,
+    kind: K,
+    cache: K::Cache,
 }
 
 /// A counted pointer to a variant, its summary and its cached properties.
-pub struct Node<K: Kind>(ManuallyDrop<Arc<Cell<K>>>);
+pub struct Node<K: Kind>(NonNull<Cell<K>>, PhantomData<Cell<K>>);
+
+// SAFETY: as for an `Arc`, whose way of counting this has.
+unsafe impl<K: Kind<Cache: Send + Sync> + Send + Sync> Send for Node<K> {}
+unsafe impl<K: Kind<Cache: Send + Sync> + Send + Sync> Sync for Node<K> {}
 
 impl<K: Kind> Drop for Node<K> {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: the node is being dropped, and nothing reads the field later.
-        let cell = unsafe { ManuallyDrop::take(&mut self.0) };
-        if let Some(spares) = K::spares()
-            && cell.is_unique()
-        {
-            recycle(cell, spares);
+        if self.is_unique() || self.cell().owners.fetch_sub(1, Ordering::AcqRel) == 1 {
+            // SAFETY: this was the last owner.
+            unsafe { destroy(self.0) };
         }
     }
 }
 
+/// # Safety
+///
+/// The cell is a node's, and has no owner left.
 #[inline(never)]
-fn recycle<K: Kind>(cell: Arc<Cell<K>>, spares: &'static LocalKey<Spares<K>>) {
-    // SAFETY: `MaybeUninit` has the layout of what it holds.
-    let cell: Arc<MaybeUninit<Cell<K>>> = unsafe { Arc::from_raw(Arc::into_raw(cell).cast()) };
-    let Ok(mut blank) = Arc::try_unique(cell) else { return };
-    // SAFETY: it held a cell, and had no other owner.
-    unsafe { blank.assume_init_drop() };
-    let _ = spares.try_with(|Spares(spares)| {
-        let mut spares = spares.borrow_mut();
-        if spares.len() < SPARES {
-            spares.push(blank);
+unsafe fn destroy<K: Kind>(cell: NonNull<Cell<K>>) {
+    unsafe {
+        let (slot, depth) = (cell.as_ref().stamp as u8, cell.as_ref().summary.depth);
+        if K::CACHES_NODES || depth > SHALLOW {
+            grow(|| cell.drop_in_place())
+        } else {
+            cell.drop_in_place()
         }
-    });
+        Blank::recycle(cell, slot);
+    }
 }
 
 impl<K: Kind> Node<K> {
@@ -245,57 +223,71 @@ impl<K: Kind> Node<K> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(header: Header, kind: K) -> Self {
         // Allocated first, so that the cell is built in place and not copied from the stack.
-        let spare = K::spares().and_then(|spares| spares.try_with(|own| own.0.borrow_mut().pop()).ok()?);
-        let mut cell: Blank<K> = spare.unwrap_or_else(UniqueArc::new_uninit);
-        cell.write(Cell {
-            finished: AtomicU64::new(0),
-            summary: header.summary,
-            hash: header.hasher.finish(),
-            kind: ManuallyDrop::new(kind),
-            cache: ManuallyDrop::default(),
-        });
-        // SAFETY: the cell has just been written.
-        Self(ManuallyDrop::new(unsafe { UniqueArc::assume_init(cell) }.shareable()))
+        let (cell, slot) = Blank::<K>::new().into_parts();
+        // SAFETY: a blank has room for a cell, and no other user.
+        unsafe {
+            cell.write(Cell {
+                finished: AtomicU64::new(0),
+                summary: header.summary,
+                owners: AtomicU32::new(1),
+                stamp: header.hasher.finish() << u8::BITS | u64::from(slot),
+                kind,
+                cache: K::Cache::default(),
+            });
+        }
+        Self(cell, PhantomData)
+    }
+
+    #[inline(always)]
+    fn cell(&self) -> &Cell<K> {
+        // SAFETY: the cell lives for as long as it has an owner.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    fn hash_value(&self) -> u64 {
+        self.cell().stamp >> u8::BITS
     }
 
     /// The variant.
     #[inline]
     pub fn kind(&self) -> &K {
-        &self.0.kind
+        &self.cell().kind
     }
 
     /// The cached properties.
     #[inline]
     pub fn cache(&self) -> &K::Cache {
-        &self.0.cache
+        &self.cell().cache
     }
 
     /// The cached properties, while the node is new and has no second owner.
     #[inline]
     pub fn cache_mut(&mut self) -> Option<&mut K::Cache> {
-        Arc::get_mut(&mut self.0).map(|cell| &mut *cell.cache)
+        // SAFETY: all other references to the cell come from its only owner, which is borrowed.
+        self.is_unique().then(|| unsafe { &mut self.0.as_mut().cache })
     }
 
     /// The bits of the node's own kind and of all below it.
     #[inline]
     pub fn kinds(&self) -> u64 {
-        self.0.summary.kinds
+        self.cell().summary.kinds
     }
 
     /// Identifies the allocation for as long as it lives.
     #[inline]
     pub fn address(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
+        self.0.addr().get()
     }
 
     #[inline]
     pub(crate) fn size(&self) -> u32 {
-        self.0.summary.size
+        self.cell().summary.size
     }
 
     #[inline]
     pub(crate) fn depth(&self) -> u32 {
-        self.0.summary.depth
+        self.cell().summary.depth
     }
 
     /// Whether a walk may come here along several paths, and often enough to matter. One owner is no proof of the
@@ -307,23 +299,23 @@ impl<K: Kind> Node<K> {
 
     #[inline]
     pub(crate) fn is_unique(&self) -> bool {
-        self.0.is_unique()
+        self.cell().owners.load(Ordering::Acquire) == 1
     }
 
     /// One more than the highest id in the tree.
     pub(crate) fn id_limit(&self) -> u32 {
-        self.0.summary.id_limit
+        self.cell().summary.id_limit
     }
 
     /// The executor's note of which batches are done with this subtree.
     #[inline]
     pub(crate) fn finished(&self) -> u64 {
-        self.0.finished.load(Ordering::Relaxed)
+        self.cell().finished.load(Ordering::Relaxed)
     }
 
     #[inline]
     pub(crate) fn set_finished(&self, mark: u64) {
-        self.0.finished.store(mark, Ordering::Relaxed);
+        self.cell().finished.store(mark, Ordering::Relaxed);
     }
 
     /// Runs a step of a recursion into this node's children, with stack to spare.
@@ -346,14 +338,18 @@ impl<K: Kind> Node<K> {
 impl<K: Kind> Clone for Node<K> {
     #[inline]
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        // So many owners would fill 16 GiB, unless they were leaked.
+        if self.cell().owners.fetch_add(1, Ordering::Relaxed) > u32::MAX / 2 {
+            std::process::abort();
+        }
+        Self(self.0, PhantomData)
     }
 }
 
 impl<K: Kind> PartialEq for Node<K> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || (self.0.hash == other.0.hash && self.equal_fields(other))
+        self.0 == other.0 || (self.hash_value() == other.hash_value() && self.equal_fields(other))
     }
 }
 
@@ -362,7 +358,7 @@ impl<K: Kind> Eq for Node<K> {}
 impl<K: Kind> Hash for Node<K> {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.0.hash);
+        state.write_u64(self.hash_value());
     }
 }
 

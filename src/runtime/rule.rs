@@ -15,9 +15,9 @@ use super::tree::Tree;
 
 pub(crate) type Body<T> = Box<dyn Fn(&T, &Scope) -> Result<Option<T>, Fault> + Send + Sync>;
 
-/// Up to 64 compiled rules as one `match`. It tries those whose bit is set, in order, and returns the
+/// Up to 128 compiled rules as one `match`. It tries those whose bit is set, in order, and returns the
 /// position of the first that changes the node, with its result.
-pub type Fused<T> = fn(&T, u64, &Scope) -> Option<(u32, Result<T, Fault>)>;
+pub type Fused<T> = fn(&T, u128, &Scope) -> Option<(u32, Result<T, Fault>)>;
 
 /// What a rule is meant to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -34,7 +34,18 @@ enum Form {
 
 /// Whether every value that `pattern` matches is matched by one of `earlier`.
 pub fn covers(program: &Program, earlier: &[&Pattern], pattern: &Pattern) -> bool {
-    Search::run(program, earlier, form(pattern, &Form::Any, 0), &pattern.ty).is_none()
+    let rivals: Vec<&Pattern> = earlier.iter().copied().filter(|one| !clashes(one, pattern, 0)).collect();
+    !rivals.is_empty() && Search::run(program, &rivals, form(pattern, &Form::Any, 0), &pattern.ty).is_none()
+}
+
+/// Whether two patterns have different variants at one place near the top. That settles most pairs of a large pack.
+fn clashes(one: &Pattern, other: &Pattern, depth: usize) -> bool {
+    match (&one.kind, &other.kind) {
+        (PatternKind::Variant(ours, left, _), PatternKind::Variant(theirs, right, _)) if depth < 4 => {
+            ours != theirs || left.iter().zip(right).any(|(one, other)| clashes(one, other, depth + 1))
+        }
+        _ => false,
+    }
 }
 
 /// A value of the type that none of the patterns matches, written as a pattern.

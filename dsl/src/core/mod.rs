@@ -21,6 +21,7 @@ pub use exprs::{Expr, ExprKind, Gather, Member, Walk};
 pub(crate) use lower::Lowering;
 pub(crate) use patterns::variants_of_any;
 pub use patterns::{Arm, Clause, ClauseKind, ListPart, Pattern, PatternKind, Swap, Ways};
+pub use shapes::Test;
 pub use work::loops;
 
 use crate::deep::dropped_level_by_level;

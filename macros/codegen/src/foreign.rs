@@ -13,16 +13,10 @@ use crate::names::{ident, pack_path};
 use crate::others::carried_type;
 
 /// What an extern tree adds to its cache, and to its `Kind`.
-pub(crate) fn origin_slot(kind: &Ident) -> (TokenStream, TokenStream) {
+pub(crate) fn origin_slot() -> (TokenStream, TokenStream) {
     let accessor = quote! {
         #[inline]
         fn origin(cache: &Self::Cache) -> Option<&rt::Origin> { Some(&cache.__origin) }
-
-        #[inline]
-        fn spares() -> Option<&'static ::std::thread::LocalKey<rt::Spares<Self>>> {
-            ::std::thread_local!(static SPARES: rt::Spares<#kind> = const { rt::Spares::NONE });
-            Some(&SPARES)
-        }
     };
     (quote!(__origin: rt::Origin), accessor)
 }
@@ -199,7 +193,7 @@ impl Generator<'_> {
 
                 impl<'s> rt::Mirrors<&'s str> for #name {
                     type Of = __Foreign<'s>;
-                    fn lift_declared #lifting -> Option<Self> where 's: 'a { #(#lifts;)* None }
+                    #[inline] fn lift_declared #lifting -> Option<Self> where 's: 'a { #(#lifts;)* None }
                     fn lift_other #lifting -> Self where 's: 'a { #lifted }
                     fn build(&self, #lowering) -> #result { match self.kind() { #(#builds)* #built } }
                     #patch { match self.kind() { #(#patches)* #patched } }
@@ -250,12 +244,8 @@ impl Generator<'_> {
             if !has_place(binding, &field.name) {
                 return quote!(let #our = None;);
             }
-            let lifted = if is_direct && is_tree(field) {
-                let tree = self.ty(&field.ty);
-                quote!(({
-                    use self::rt::{InBox as _, InOther as _};
-                    Some(lifter.held::<#tree>(::core::borrow::Borrow::borrow(#their), (&rt::Holder(#their)).may_share()))
-                }))
+            let lifted = if is_direct && self.is_walked(&field.ty) && !field.carried {
+                self.held_nodes(&field.ty, &their)
             } else {
                 self.lifted(carried_type(field).unwrap_or(&field.ty), &quote!(#their))
             };
@@ -270,6 +260,23 @@ impl Generator<'_> {
         );
         let found = leave(quote!(return Some(#mirror)));
         quote!('variant: { #parts #(#lifts)* #found })
+    }
+
+    /// The mirror of a field that holds a node, or a list or an option of nodes, as an `Option`.
+    fn held_nodes(self, ty: &Type, their: &Ident) -> TokenStream {
+        let (rust, tree) = (self.ty(ty), self.ty(ty.parts().pop().unwrap_or(ty)));
+        let held = |value: &Ident| quote!(lifter.held::<#tree>(::core::borrow::Borrow::borrow(#value), may_be_shared));
+        let (whole, item) = (held(their), held(&format_ident!("item")));
+        let lifted = match ty {
+            Type::List(_) => quote!(#their.iter().map(|item| #item).collect::<#rust>()),
+            Type::Option(_) => quote!(#their.as_ref().map(|item| #item)),
+            _ => whole,
+        };
+        quote!(({
+            use self::rt::{NotOwning as _, Owning as _};
+            let may_be_shared = (&rt::Field::<<#tree as rt::Mirrors<&'s str>>::Of, _>::of(#their)).reach().is_none();
+            Some(#lifted)
+        }))
     }
 
     /// Whether this is a list or an option of nodes.

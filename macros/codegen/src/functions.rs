@@ -35,9 +35,17 @@ impl Generator<'_> {
         let name = ident(&header.name);
         let text = &header.name;
         let ways = self.element_type(&function.result).filter(|_| function.kind == FunctionKind::Pattern);
-        let result = ways.as_ref().map_or_else(|| self.ty(&function.result), |way| quote!(rt::Builder<#way>));
-        let value = |writer: &BodyWriter<'_>, code| {
-            if ways.is_some() { writer.unbuilt(code) } else { writer.owned(code) }
+        // Callers only go through the ways, so they need not know which it is.
+        let has_one_way = ways.is_some() && self.program.has_one_way(id);
+        let result = match &ways {
+            Some(way) if has_one_way => quote!(Option<#way>),
+            Some(way) => quote!(rt::Builder<#way>),
+            None => self.ty(&function.result),
+        };
+        let value = |writer: &BodyWriter<'_>, code| match ways {
+            Some(_) if has_one_way => writer.only_element(code),
+            Some(_) => writer.unbuilt(code),
+            None => writer.owned(code),
         };
         let names: Vec<_> = (0..function.arity).map(|at| body.local(LocalId(at))).collect();
         let types = function.params().iter().map(|param| self.parameter_type(&param.ty));
@@ -111,8 +119,8 @@ impl Generator<'_> {
                     }
                 };
                 let charged = charged.map(|charged| {
-                    let inline = (!effects.fallible).then(|| quote!(#[inline]));
-let value = paying();
+                    let inline = (!effects.fallible || has_one_way).then(|| quote!(#[inline]));
+                    let value = paying();
                     quote!(#hidden #inline #visibility fn #charged(#params) -> rt::Outcome<#result> { #value })
                 });
                 quote!(#hidden #plain #charged)

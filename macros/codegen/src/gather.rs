@@ -118,6 +118,17 @@ impl BodyWriter<'_> {
         self.built(list, |builder| quote!(#builder))
     }
 
+    /// The element of a comprehension that has one at most, as an `Option`.
+    pub(crate) fn only_element(&self, list: &Expr) -> TokenStream {
+        let ExprKind::Gather(_, element, clauses) = &list.kind else { return quote!(None) };
+        let label = self.label();
+        let code = self.clauses(clauses, &|| {
+            let element = self.element(element);
+            leave(quote!(break #label Some(#element)))
+        });
+        quote!((#label: { { #code } None }))
+    }
+
     /// A list, set or map that a comprehension or a concatenation gives.
     pub(crate) fn build(&self, collection: &Expr) -> TokenStream {
         let rust = self.generator.ty(&collection.ty);

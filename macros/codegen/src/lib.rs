@@ -11,6 +11,7 @@ mod depth;
 mod exprs;
 mod foreign;
 mod functions;
+mod fusion;
 mod gather;
 mod moving;
 mod names;
@@ -66,7 +67,7 @@ pub fn generate_for(program: &Program, treewright: &TokenStream, has_prelude: bo
         .map(|(id, _)| generator.inference(id));
     let contexts =
         ContextId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.context(id));
-    let rules = RuleId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.rule(id));
+    let rules = generator.rules(RuleId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| id));
     let batches =
         BatchId::all(program).filter(|(_, item)| own(&item.header)).map(|(id, _)| generator.batch(id));
     let pipelines =
@@ -74,7 +75,7 @@ pub fn generate_for(program: &Program, treewright: &TokenStream, has_prelude: bo
     quote! {
         use #treewright::support as rt;
         use self::rt::prelude::*;
-        #(#imports)* #(#types)* #(#notations)* #(#mirrors)* #(#functions)* #(#inferences)* #(#contexts)* #(#rules)* #(#batches)* #(#pipelines)*
+        #(#imports)* #(#types)* #(#notations)* #(#mirrors)* #(#functions)* #(#inferences)* #(#contexts)* #rules #(#batches)* #(#pipelines)*
     }
 }
 

@@ -1,4 +1,4 @@
-//! The code that takes the children out of an extern tree's Rust value, so that they can be moved.
+//! The code that finds the children in an extern tree's Rust value, so that they can be moved.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -19,7 +19,7 @@ struct Holder {
 impl Generator<'_> {
     /// The methods of `Mirrors` for moving.
     pub(crate) fn moving(self, id: TypeId, foreign: &Foreign) -> TokenStream {
-        let (mut hefts, mut opens, mut hollows) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut hefts, mut opens, mut shows) = (Vec::new(), Vec::new(), Vec::new());
         for (number, binding) in foreign.bindings.iter().enumerate() {
             let (path, form) = (self.variant_path(id, number), self.form_place(id, number));
             let fields = self.program[id].variants[number].compared();
@@ -37,15 +37,15 @@ impl Generator<'_> {
             let test = form.expr(&quote!({ #parts #(#reaches.is_some())&&* }));
             opens.push(quote!(#path { .. } => #test,));
             let parts = destructure(&binding.form, quote!(*foreign), Access::Change, quote!(return Ok(())));
-            let takes = holders.iter().map(|Holder { name, nodes, reach }| {
+            let fields = holders.iter().map(|Holder { name, nodes, reach }| {
                 let their = theirs(name);
-                quote!(let reach = #reach; lowerer.take_field(#nodes, #their, reach)?;)
+                quote!(let reach = #reach; places.field(#nodes, #their, reach)?;)
             });
-            let (pattern, takes) =
-                (self.mirror_pattern(id, number), form.expr(&quote!({ #parts #(#takes)* })));
-            hollows.push(quote!(#pattern => #takes,));
+            let (pattern, fields) =
+                (self.mirror_pattern(id, number), form.expr(&quote!({ #parts #(#fields)* })));
+            shows.push(quote!(#pattern => #fields,));
         }
-        let other = self.hollow_other(id, foreign);
+        let other = self.places_of_other(id, foreign);
         let traits = quote!(
             use self::rt::{NotOwning as _, Owning as _};
         );
@@ -56,9 +56,9 @@ impl Generator<'_> {
             #[inline]
             fn opens(&self, foreign: &Self::Of) -> bool { #traits match self.kind() { #(#opens)* _ => false } }
 
-            fn hollow(&self, foreign: &mut Self::Of, lowerer: &mut rt::Lowerer<'_, &'s str>) -> rt::Lowered<()> {
+            fn show_places(&self, foreign: &mut Self::Of, places: &mut impl rt::Places<&'s str>) -> rt::Lowered<()> {
                 #traits
-                match self.kind() { #(#hollows)* #other _ => {} }
+                match self.kind() { #(#shows)* #other _ => {} }
                 Ok(())
             }
         }

@@ -37,15 +37,15 @@ impl<'p> Generator<'p> {
         }
     }
 
-    /// The arm of a `match` that takes the children out of an undeclared value.
-    pub(crate) fn hollow_other(self, id: TypeId, foreign: &Foreign) -> TokenStream {
+    /// The arm of a `match` that shows the children in an undeclared value.
+    pub(crate) fn places_of_other(self, id: TypeId, foreign: &Foreign) -> TokenStream {
         let held = self.held(id).map(|(field, traverse)| {
             let our = ours(&field.name);
-            quote!(lowerer.take_children(#our, #traverse::children_mut(foreign))?;)
+            quote!(places.children(#our, #traverse::children_mut(foreign))?;)
         });
         let pattern = self.mirror_pattern(id, foreign.bindings.len());
         quote!(#pattern => {
-            lowerer.take_children(our_children, <Self as rt::Traverse<__Foreign<'s>>>::children_mut(foreign))?;
+            places.children(our_children, <Self as rt::Traverse<__Foreign<'s>>>::children_mut(foreign))?;
             #(#held)*
         })
     }

@@ -4,39 +4,57 @@
 //! kind over its own pack's rules, which the executor calls for as long as those stay neighbours. Rules
 //! that have none go through the executor's decision tree.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use treewright_dsl::program::{
-    BatchEntry, BatchId, Direction, FunctionKind, PipelineId, Repetition, RuleId, RuleKind, Stage, Type,
+    BatchEntry, BatchId, Direction, FunctionKind, PipelineId, Repetition, RuleId, RuleKind, Stage,
 };
 
 use crate::Generator;
 use crate::body::{BodyWriter, leave};
 use crate::names::{hash, ident, preamble};
 
-/// How many rules one fused function holds: a bit of a `u64` each.
-const FUSED: usize = 64;
-
-/// With more rules than this on one variant, a batch's decision tree is quicker than trying them in turn.
-const CROWDED: usize = 24;
+const RULES_PER_MODULE: usize = 128;
 
 fn rules_among(entries: &[BatchEntry]) -> impl Iterator<Item = RuleId> {
     entries.iter().filter_map(|entry| if let BatchEntry::Rule(rule) = *entry { Some(rule) } else { None })
 }
 
 impl Generator<'_> {
-    fn attempt(self, id: RuleId) -> Ident {
+    /// The module that has the function which tries a rule. After an edit rustc compiles a module again as a whole, so
+    /// a large pack has several. They go by a hash, so that a new rule moves no other.
+    fn module_of(self, id: RuleId) -> Ident {
+        let modules = self.program.rules.len().div_ceil(RULES_PER_MODULE).next_power_of_two() as u64;
+        format_ident!("__rules{}", hash(&[&self.program[id].header.name]) % modules)
+    }
+
+    fn attempt_name(self, id: RuleId) -> Ident {
         format_ident!("__try_{}", self.program[id].header.name)
     }
 
-    pub(crate) fn rule(self, id: RuleId) -> TokenStream {
+    pub(crate) fn attempt(self, id: RuleId) -> TokenStream {
+        let (module, name) = (self.module_of(id), self.attempt_name(id));
+        quote!(#module::#name)
+    }
+
+    pub(crate) fn rules(self, ids: impl Iterator<Item = RuleId>) -> TokenStream {
+        let (mut descriptors, mut modules) = (Vec::new(), BTreeMap::<Ident, Vec<TokenStream>>::new());
+        for id in ids {
+            descriptors.push(self.descriptor(id));
+            modules.entry(self.module_of(id)).or_default().push(self.attempt_function(id));
+        }
+        let modules =
+            modules.iter().map(|(name, functions)| quote!(mod #name { use super::*; #(#functions)* }));
+        quote!(#(#descriptors)* #(#modules)*)
+    }
+
+    fn descriptor(self, id: RuleId) -> TokenStream {
         let program = self.program;
         let rule = &self.program[id];
         let header = &rule.header;
         let kind = format_ident!("{}", format!("{:?}", rule.kind));
-        let tree = self.ty(&rule.tree);
         let attempt = self.attempt(id);
         let name = ident(&header.name);
         let text = &header.name;
@@ -47,6 +65,20 @@ impl Generator<'_> {
         let (roots, needs) = program.rule_kinds(id);
         let (shapes, outline) = (program.rule_shapes(id), program.rule_outline(id));
         let contexts = rule.contexts.iter().map(|context| self.path(&program[*context].header));
+        quote! {
+            #preamble fn #name() -> rt::Rule {
+                rt::Compiled {
+                    key: #key, name: #text, file: #file, line: #line, kind: rt::RuleKind::#kind, roots: #roots, needs: #needs,
+                    shapes: #shapes, outline: #outline, contexts: &[#(self::#contexts),*],
+                }
+                .rule(#attempt)
+            }
+        }
+    }
+
+    fn attempt_function(self, id: RuleId) -> TokenStream {
+        let (program, rule) = (self.program, &self.program[id]);
+        let (name, tree) = (self.attempt_name(id), self.ty(&rule.tree));
         let reads = rule.contexts.iter().map(|id| {
             let name = format_ident!("__context{}", id.0);
             let ty = self.ty(&program[*id].ty);
@@ -60,16 +92,8 @@ impl Generator<'_> {
             })
         });
         quote! {
-            #preamble fn #name() -> rt::Rule {
-                rt::Compiled {
-                    key: #key, name: #text, file: #file, line: #line, kind: rt::RuleKind::#kind, roots: #roots, needs: #needs,
-                    shapes: #shapes, outline: #outline, contexts: &[#(self::#contexts),*],
-                }
-                .rule(#attempt)
-            }
-
             #[inline]
-            fn #attempt(__node: &#tree, __scope: &rt::Scope) -> rt::Outcome<Option<#tree>> {
+            pub(super) fn #name(__node: &#tree, __scope: &rt::Scope) -> rt::Outcome<Option<#tree>> {
                 #(#reads)*
                 #arms
                 Ok(None)
@@ -96,7 +120,8 @@ impl Generator<'_> {
         let preamble = preamble(&batch.header);
         let mut groups: Vec<Vec<RuleId>> = Vec::new();
         let entries = self.entries(id);
-        let fuses = batch.repetition != Repetition::Search && !self.is_crowded(&entries);
+        let fuses = batch.repetition != Repetition::Search
+            && !self.is_crowded(&Vec::from_iter(rules_among(&entries)));
         // A table and not a statement for each, which rustc would take quadratic time to check.
         let additions =
             entries.chunk_by(|one, next| matches!([one, next], [BatchEntry::Rule(_), BatchEntry::Rule(_)]));
@@ -113,9 +138,7 @@ impl Generator<'_> {
                 {
                     return quote!(self::#path);
                 }
-                let open = groups
-                    .iter()
-                    .position(|group| group.len() < FUSED && program[group[0]].tree == program[rule].tree);
+                let open = groups.iter().position(|group| program[group[0]].tree == program[rule].tree);
                 let group = open.unwrap_or_else(|| {
                     groups.push(Vec::new());
                     groups.len() - 1
@@ -158,45 +181,6 @@ impl Generator<'_> {
                 let mut rules = ::std::vec::Vec::new();
                 #(#additions)*
                 rt::Batch::#repetition(#text, rules) #direction #cost
-            }
-        }
-    }
-
-    fn is_crowded(self, entries: &[BatchEntry]) -> bool {
-        let mut counts: HashMap<(&Type, usize), usize> = HashMap::new();
-        for rule in rules_among(entries).map(|rule| &self.program[rule]) {
-            let variants = rule.arms.iter().flat_map(|arm| arm.pattern.variants().into_iter().flatten());
-            for variant in HashSet::<usize>::from_iter(variants) {
-                *counts.entry((&rule.tree, variant)).or_default() += 1;
-            }
-        }
-        counts.into_values().any(|count| count > CROWDED)
-    }
-
-    fn fused(self, name: &Ident, rules: &[RuleId]) -> TokenStream {
-        let ty = &self.program[rules[0]].tree;
-        let Type::Named(tree) = *ty else { return TokenStream::new() };
-        let arms = (0..self.program[tree].variants.len()).filter_map(|variant| {
-            let matches = |rule: RuleId| {
-                self.program[rule].arms.iter().any(|arm| arm.pattern.variants().is_none_or(|variants| variants.contains(&variant)))
-            };
-            let tries = (0_u32..).zip(rules).filter(|(_, rule)| matches(**rule)).map(|(position, rule)| {
-                let attempt = self.attempt(*rule);
-                quote! {
-                    if enabled & (1 << #position) != 0 {
-                        if let Some(result) = rt::firing(node, #attempt(node, scope)) { return Some((#position, result)); }
-                    }
-                }
-            });
-            let path = self.variant_path(tree, variant);
-            let tries: TokenStream = tries.collect();
-            (!tries.is_empty()).then(|| quote!(#path { .. } => { #tries }))
-        });
-        let ty = self.ty(ty);
-        quote! {
-            fn #name(node: &#ty, enabled: u64, scope: &rt::Scope) -> Option<(u32, rt::Outcome<#ty>)> {
-                match node.kind() { #(#arms)* _ => {} }
-                None
             }
         }
     }

@@ -39,7 +39,7 @@ impl<'p> Generator<'p> {
         let properties = self.properties(id);
         let (mut slots, fill) = self.cache(&properties);
         let caches_nodes = properties.iter().any(|property| property.kind == FunctionKind::Property);
-        let (origin_slot, origin) = definition.foreign.is_some().then(|| origin_slot(&kind)).unzip();
+        let (origin_slot, origin) = definition.foreign.is_some().then(origin_slot).unzip();
         slots.extend(origin_slot);
         // A tag of its own is quicker to read than one that hides in a field.
         let tagged = (!definition.variants.is_empty()).then(|| quote!(#[repr(u32)]));
@@ -104,6 +104,12 @@ impl<'p> Generator<'p> {
                 fn role(&self) -> rt::Role { match self { #(#roles)* _ => rt::Role::Other } }
 
                 fn hides_parts(&self) -> bool { #hides_parts }
+
+                #[inline]
+                fn spares() -> Option<&'static ::std::thread::LocalKey<rt::Spares<Self>>> {
+                    ::std::thread_local!(static SPARES: rt::Spares<#kind> = const { rt::Spares::NONE });
+                    Some(&SPARES)
+                }
 
                 #origin
             }

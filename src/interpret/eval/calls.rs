@@ -6,6 +6,7 @@ use treewright_dsl::program::{FunctionId, FunctionKind, LocalId};
 use super::{Env, Frame, Payer};
 use crate::Fault;
 use crate::interpret::observer::{Event, announce};
+use crate::interpret::term::Term;
 use crate::interpret::value::{Value, mistyped, no_rust};
 use crate::runtime::param::{param, unset};
 use crate::runtime::work::{Length, aside, hold, recurse, turns};
@@ -60,7 +61,7 @@ impl Env<'_> {
         }
     }
 
-    /// An eager property that is not compiled has no slot in the node, so it is computed like the others.
+    /// An eager property that is not compiled is computed when it is first asked for, like the others.
     fn property(self, id: FunctionId, node: &Value) -> Result<Value, Fault> {
         let function = &self.machine.program[id];
         let body = |env: Self| env.body(id, vec![node.clone()]);
@@ -71,7 +72,15 @@ impl Env<'_> {
             _ if function.effects.recursive => recurse(&function.header.name, || body(self)),
             _ => body(self),
         };
-        node.node()?.memoized(self.machine.function_keys[id.0], &compute)
+        let key = self.machine.function_keys[id.0];
+        // An observer may waive a guard, which must leave no trace on the node.
+        match node
+            .as_tree::<Term>()
+            .filter(|_| function.kind == FunctionKind::EagerProperty && !self.observed)
+        {
+            Some(term) => term.eager(key, compute),
+            None => node.node()?.memoized(key, &compute),
+        }
     }
 
     fn body(self, id: FunctionId, mut locals: Vec<Value>) -> Result<Value, Fault> {

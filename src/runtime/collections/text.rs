@@ -2,13 +2,13 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use triomphe::Arc;
+use ecow::EcoString;
 
 use crate::runtime::work::{Length, spend_on};
 
-/// The language's `Str`: shared, immutable text.
+/// The language's `Str`: immutable text. A long one is shared, and a short one allocates nothing.
 #[derive(Clone, Default, Eq, PartialOrd, Ord)]
-pub struct Str(Option<Arc<str>>);
+pub struct Str(EcoString);
 
 impl PartialEq for Str {
     #[inline]
@@ -31,7 +31,7 @@ impl Deref for Str {
 
     #[inline]
     fn deref(&self) -> &str {
-        self.0.as_deref().unwrap_or_default()
+        &self.0
     }
 }
 
@@ -56,7 +56,7 @@ impl PartialEq<&str> for Str {
 impl From<&str> for Str {
     #[inline]
     fn from(text: &str) -> Self {
-        Self((!text.is_empty()).then(|| Arc::from(text)))
+        Self(text.into())
     }
 }
 

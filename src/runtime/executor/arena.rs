@@ -1,9 +1,10 @@
 //! Rules over an IR whose values are indexes into a graph. The values are read as trees that share their operands,
 //! and what the rules change is written back.
 
+use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::forest::{Forest, Roots};
@@ -46,10 +47,15 @@ impl Executor {
         arena: &mut A,
         values: impl IntoIterator<Item = A::Index>,
     ) -> Run<Vec<A::Tree>> {
-        let mut listed = FxHashSet::default();
-        let values: Vec<A::Index> = values.into_iter().filter(|value| listed.insert(*value)).collect();
-        let mut reader =
-            Reader { trees: FxHashMap::default(), distinct: FxHashSet::default(), order: Vec::new() };
+        let mut values: Vec<A::Index> = values.into_iter().collect();
+        let count = values.len();
+        let mut listed = FxHashSet::with_capacity_and_hasher(count, FxBuildHasher);
+        values.retain(|value| listed.insert(*value));
+        let mut reader = Reader {
+            trees: FxHashMap::with_capacity_and_hasher(2 * count, FxBuildHasher),
+            distinct: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher),
+            order: Vec::with_capacity(count),
+        };
         let forest = Forest::new(Roots(values.iter().map(|value| reader.tree(arena, *value)).collect()));
         let Some(first) = forest.roots().first() else {
             return Run::idle(Vec::new(), self.schedule().clone());
@@ -58,7 +64,8 @@ impl Executor {
 
         let operands: Vec<A::Index> =
             reader.order.drain(..).filter(|value| !listed.contains(value)).collect();
-        let mut writer = Writer { arena, reader, values: FxHashMap::default() };
+        let mut writer =
+            Writer { arena, reader, values: FxHashMap::with_capacity_and_hasher(2 * count, FxBuildHasher) };
         for operand in operands {
             writer.record(writer.reader.trees[&operand].clone(), operand);
         }
@@ -70,7 +77,7 @@ impl Executor {
 struct Reader<I, T> {
     trees: FxHashMap<I, T>,
     /// Equal values share one node.
-    distinct: FxHashSet<T>,
+    distinct: FxHashMap<T, ()>,
     order: Vec<I>,
 }
 
@@ -80,8 +87,10 @@ impl<I: Copy + Eq + Hash, T: Tree> Reader<I, T> {
             return known.clone();
         }
         let read = grow(|| arena.read(value, &mut |operand| self.tree(arena, operand)));
-        let tree = self.distinct.get(&read).cloned().unwrap_or(read);
-        self.distinct.insert(tree.clone());
+        let tree = match self.distinct.entry(read) {
+            Entry::Occupied(known) => known.key().clone(),
+            Entry::Vacant(room) => room.insert_entry(()).key().clone(),
+        };
         self.trees.insert(value, tree.clone());
         self.order.push(value);
         tree
@@ -114,7 +123,7 @@ impl<A: Arena> Writer<'_, A> {
         if new != value {
             self.arena.replace(value, new);
         }
-        for tree in [&original, &current, result] {
+        for tree in [&original, &current].into_iter().filter(|tree| *tree != result).chain([result]) {
             self.record(tree.clone(), new);
         }
         self.reader.trees.extend([value, new].map(|index| (index, result.clone())));

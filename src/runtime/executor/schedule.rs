@@ -46,7 +46,7 @@ pub(super) struct Segment {
     /// Set if there are several of those.
     pub(super) sieve: Option<Sieve>,
     /// A bit for each position of the function that is part of the batch.
-    pub(super) enabled: u64,
+    pub(super) enabled: u128,
     /// The rule at each position.
     pub(super) rules: Vec<Entry>,
 }

@@ -18,6 +18,8 @@ pub(super) struct Index {
     /// The positions of the first `covered` entries, by the number of each id, or else under `None`.
     positions: FxHashMap<Option<u32>, Vec<usize>>,
     covered: usize,
+    /// Kept for its room.
+    merged: Vec<usize>,
     /// Whether one of these additions has found no room.
     pub(super) has_lost: bool,
 }
@@ -63,12 +65,13 @@ impl Index {
         }
         self.covered = known.entries.len();
         let keys = ids.iter().map(|id| Some(id.number())).chain([None]);
-        let mut all: Vec<usize> =
-            keys.filter_map(|key| self.positions.get(&key)).flatten().copied().collect();
+        let all = &mut self.merged;
+        all.clear();
+        keys.filter_map(|key| self.positions.get(&key)).for_each(|run| all.extend_from_slice(run));
         // A merge of a few sorted runs.
         all.sort();
         all.dedup();
-        found.extend(all.into_iter().map(|at| &known.entries[at].fact));
+        found.extend(all.iter().map(|at| &known.entries[*at].fact));
         Ok(())
     }
 }

@@ -3,11 +3,11 @@
 use std::any::type_name;
 use std::error::Error;
 use std::fmt::{Display, Write};
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Addresses, Lifter, LowerError, Lowered, Lowerer};
 use crate::runtime::collections::Str;
@@ -92,31 +92,6 @@ impl<T: Clone> Pointer<T> for Rc<T> {
         Rc::make_mut(self)
     }
 }
-
-/// A Rust field that holds a node. For `(&Holder(field)).may_share()`, rustc prefers [`InBox`].
-pub struct Holder<'v, V>(pub &'v V);
-
-/// See [`Holder`].
-pub trait InBox {
-    /// No other field leads to the node.
-    #[inline]
-    fn may_share(&self) -> bool {
-        false
-    }
-}
-
-impl<T> InBox for Holder<'_, Box<T>> {}
-
-/// See [`Holder`].
-pub trait InOther {
-    /// Another may.
-    #[inline]
-    fn may_share(&self) -> bool {
-        true
-    }
-}
-
-impl<V> InOther for &Holder<'_, V> {}
 
 /// What a `build` function may return.
 #[diagnostic::on_unimplemented(
@@ -220,8 +195,8 @@ pub trait IsString {
 
 impl IsString for Borrowing<'_, String> {
     #[inline]
-    fn lift<S>(&self, lifter: &mut Lifter<'_, S>) -> Str {
-        lifter.names.get(self.0)
+    fn lift<S>(&self, _: &mut Lifter<'_, S>) -> Str {
+        self.0.as_str().into()
     }
 }
 
@@ -235,24 +210,6 @@ impl<V: Display> IsOtherText for &Borrowing<'_, V> {
     fn lift<S>(&self, lifter: &mut Lifter<'_, S>) -> Str {
         lifter.buffer.clear();
         let _ = write!(lifter.buffer, "{}", self.0);
-        lifter.names.get(&lifter.buffer)
-    }
-}
-
-/// The texts that were lifted last, by a hash. Names come again and again.
-#[derive(Default)]
-pub(super) struct Names(Vec<Str>);
-
-impl Names {
-    const SLOTS: usize = 64;
-
-    #[inline]
-    fn get(&mut self, text: &str) -> Str {
-        self.0.resize_with(Self::SLOTS, Str::default);
-        let slot = &mut self.0[FxBuildHasher.hash_one(text.as_bytes()) as usize % Self::SLOTS];
-        if **slot != *text {
-            *slot = text.into();
-        }
-        slot.clone()
+        lifter.buffer.as_str().into()
     }
 }

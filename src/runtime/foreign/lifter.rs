@@ -3,12 +3,11 @@
 use std::any::{Any, TypeId};
 use std::hash::BuildHasher;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{MaybeUninit, transmute_copy};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::fields::Names;
 use super::lowerer::Pile;
 use super::moving::AnyPile;
 use super::{EDITED, Mirrors, origin};
@@ -19,16 +18,13 @@ use crate::runtime::tree::Tree;
 /// The nodes of one lift, of all trees. `S` is a `&str` with the lifetime that their Rust types have.
 pub struct Lifter<'a, S> {
     number: u32,
-    /// Each Rust value, with the list that has its mirror, and the place in that. The list's type tells that of the
-    /// value. `dyn Any` would need `'static`.
-    originals: Vec<(*const (), u32, u32)>,
+    originals: Vec<Original>,
     lists: Vec<Mirrored<'a, S>>,
     /// By address and list, so that a value is lifted once, however many parents or variants ask for it.
     positions: FxHashMap<(usize, u32), usize>,
     /// All originals before this one are in there. Of the others, only those that may be shared.
     indexed: usize,
     pub(super) buffer: String,
-    pub(super) names: Names,
     /// The positions of undeclared nodes that are unlike all before them, by a hash.
     tokens: FxHashMap<u64, Vec<usize>>,
     /// What an `Other` may become that has no original, each with the type of its mirror.
@@ -39,19 +35,20 @@ pub struct Lifter<'a, S> {
     borrows: PhantomData<(&'a (), *mut S)>,
 }
 
+/// A value that has been lifted. The list tells the types of both parts, as `dyn Any` would need `'static`.
+struct Original {
+    foreign: *const (),
+    /// It is not counted as an owner, or each node would look shared to the executor.
+    mirror: MaybeUninit<*const ()>,
+    list: u32,
+}
+
 /// The mirrors of one tree.
 struct Mirrored<'a, S> {
     tree: TypeId,
-    /// Its [`Handles`].
-    mirrors: Box<dyn Any>,
+    /// A `Vec` of nodes. Each mirror is in one of the lists, or below one that is.
+    owners: Box<dyn Any>,
     new_pile: fn() -> Box<dyn AnyPile<S> + 'a>,
-}
-
-struct Handles<T> {
-    /// These are not counted as owners, or each node would look shared to the executor.
-    all: Vec<ManuallyDrop<T>>,
-    /// Each of those is here, or below one that is.
-    owners: Vec<T>,
 }
 
 impl<'a, S: 'a> Lifter<'a, S> {
@@ -64,7 +61,6 @@ impl<'a, S: 'a> Lifter<'a, S> {
             positions: FxHashMap::default(),
             indexed: 0,
             buffer: String::new(),
-            names: Names::default(),
             tokens: FxHashMap::default(),
             stand_ins: Vec::new(),
             texts: FxHashSet::default(),
@@ -97,25 +93,20 @@ impl<'a, S: 'a> Lifter<'a, S> {
 
     #[inline]
     pub(super) fn mirror<T: Tree>(&self, position: usize) -> Option<&T> {
-        let (_, list, place) = self.originals.get(position)?;
-        self.lists[*list as usize]
-            .mirrors
-            .downcast_ref::<Handles<T>>()?
-            .all
-            .get(*place as usize)
-            .map(|node| &**node)
+        let Original { mirror, list, .. } = self.originals.get(position)?;
+        // SAFETY: `held` has put a node of the list's tree there, which lives as long as the `owners`.
+        (self.lists[*list as usize].tree == TypeId::of::<T>()).then(|| unsafe { &*mirror.as_ptr().cast() })
     }
 
     pub(super) fn mirrors<T: Tree>(&self) -> impl Iterator<Item = &T> {
-        let own = self.lists.iter().filter_map(|list| list.mirrors.downcast_ref::<Handles<T>>());
-        own.flat_map(|handles| &handles.all).map(|node| &**node)
+        (0..self.len()).filter_map(|position| self.mirror(position))
     }
 
     #[inline]
     pub(super) fn original<T: Mirrors<S>>(&self, position: usize) -> Option<(&T::Of, &T)> {
         let mirror: &T = self.mirror(position)?;
         // SAFETY: `held` was given a `&'a T::Of` with each mirror of type `T`.
-        Some((unsafe { &*self.originals[position].0.cast() }, mirror))
+        Some((unsafe { &*self.originals[position].foreign.cast() }, mirror))
     }
 
     /// An empty one for each list.
@@ -130,57 +121,70 @@ impl<'a, S: 'a> Lifter<'a, S> {
 
     #[inline]
     fn list_of<T: Mirrors<S, Of: 'a>>(&mut self) -> u32 {
-        self.list(TypeId::of::<T>()).unwrap_or_else(|| {
-            self.lists.push(Mirrored {
-                tree: TypeId::of::<T>(),
-                mirrors: Box::new(Handles::<T> { all: Vec::new(), owners: Vec::new() }),
-                new_pile: || Box::new(Pile::<S, T>::default()),
-            });
-            self.lists.len() - 1
-        }) as u32
+        self.list(TypeId::of::<T>()).unwrap_or_else(|| self.new_list::<T>()) as u32
+    }
+
+    #[cold]
+    fn new_list<T: Mirrors<S, Of: 'a>>(&mut self) -> usize {
+        self.lists.push(Mirrored {
+            tree: TypeId::of::<T>(),
+            owners: Box::new(Vec::<T>::new()),
+            new_pile: || Box::new(Pile::<S, T>::default()),
+        });
+        self.lists.len() - 1
     }
 
     /// The mirror of a value.
     pub fn node<T: Mirrors<S>>(&mut self, foreign: &'a T::Of) -> T {
         let mirror: T = self.held(foreign, true);
         let list = self.list_of::<T>();
-        if let Some(handles) = self.lists[list as usize].mirrors.downcast_mut::<Handles<T>>() {
-            handles.owners.push(mirror.clone());
+        if let Some(owners) = self.lists[list as usize].owners.downcast_mut::<Vec<T>>() {
+            owners.push(mirror.clone());
         }
         mirror
     }
 
     /// The same, for a mirror that is certain to become a field of the one being lifted. That must keep it alive,
     /// since the lifter reads it later. This would be `unsafe` if generated code could say so under `forbid`.
+    #[inline]
     pub fn held<T: Mirrors<S>>(&mut self, foreign: &'a T::Of, may_be_shared: bool) -> T {
-        let (address, list) = (std::ptr::from_ref(foreign).cast::<()>(), self.list_of::<T>());
-        if (may_be_shared || self.indexed > 0)
-            && let Some(known) =
-                self.positions.get(&(address.addr(), list)).and_then(|at| self.mirror::<T>(*at))
-        {
+        if may_be_shared || self.indexed > 0 {
+            self.looked_up(foreign, may_be_shared)
+        } else {
+            self.anew(foreign)
+        }
+    }
+
+    #[inline(never)]
+    fn looked_up<T: Mirrors<S>>(&mut self, foreign: &'a T::Of, may_be_shared: bool) -> T {
+        let key = (std::ptr::from_ref(foreign).addr(), self.list_of::<T>());
+        if let Some(known) = self.positions.get(&key).and_then(|at| self.mirror::<T>(*at)) {
             return known.clone();
         }
-        let mirror = grow(|| T::lift_declared(foreign, self).unwrap_or_else(|| T::lift_other(foreign, self)));
-        let position = self.originals.len();
-        if let Some(origin) = origin(&mirror) {
-            origin.store(u64::from(self.number) << 32 | position as u64, Ordering::Relaxed);
-        }
+        let mirror: T = self.anew(foreign);
         if may_be_shared {
-            self.positions.insert((address.addr(), list), position);
-        }
-        if let Some(Handles { all, .. }) = self.lists[list as usize].mirrors.downcast_mut::<Handles<T>>() {
-            self.originals.push((address, list, all.len() as u32));
-            // SAFETY: the copy is never dropped, and the node lives as long as the lifter's `owners`.
-            all.push(ManuallyDrop::new(unsafe { std::ptr::read(&mirror) }));
+            self.positions.insert(key, self.originals.len() - 1);
         }
         mirror
+    }
+
+    fn anew<T: Mirrors<S>>(&mut self, foreign: &'a T::Of) -> T {
+        const { assert!(size_of::<T>() == size_of::<*const ()>() && align_of::<T>() <= align_of::<*const ()>()) };
+        let node = grow(|| T::lift_declared(foreign, self).unwrap_or_else(|| T::lift_other(foreign, self)));
+        if let Some(origin) = origin(&node) {
+            origin.store(u64::from(self.number) << 32 | self.originals.len() as u64, Ordering::Relaxed);
+        }
+        // SAFETY: the sizes are equal, and any bytes are a `MaybeUninit`.
+        let (list, mirror) = (self.list_of::<T>(), unsafe { transmute_copy(&node) });
+        self.originals.push(Original { foreign: std::ptr::from_ref(foreign).cast(), mirror, list });
+        node
     }
 
     /// A variant has turned out not to fit, so the next may ask for the same children.
     #[cold]
     pub fn expect_repeats(&mut self) {
         let news = (self.indexed..).zip(&self.originals[self.indexed..]);
-        self.positions.extend(news.map(|(position, (address, list, _))| ((address.addr(), *list), position)));
+        self.positions.extend(news.map(|(position, own)| ((own.foreign.addr(), own.list), position)));
         self.indexed = self.originals.len();
     }
 

@@ -6,6 +6,7 @@ pub(crate) mod fields;
 mod lifter;
 mod lowerer;
 pub(crate) mod moving;
+pub(crate) mod places;
 
 use std::error::Error;
 use std::fmt;
@@ -16,6 +17,7 @@ pub use fields::{Built, Pointer, lower_beside, lower_each};
 pub use lifter::Lifter;
 pub use lowerer::Lowerer;
 use moving::Heft;
+use places::Places;
 
 use super::executor::{Executor, Run};
 use super::node::Kind;
@@ -59,8 +61,8 @@ pub trait Mirrors<S>: Tree {
     /// Whether all children of this declared node can be taken out of its original.
     fn opens(&self, foreign: &Self::Of) -> bool;
 
-    /// Offers them to the lowerer.
-    fn hollow(&self, foreign: &mut Self::Of, lowerer: &mut Lowerer<'_, S>) -> Lowered<()>;
+    /// Shows each with its place in a Rust value of this variant.
+    fn show_places(&self, foreign: &mut Self::Of, places: &mut impl Places<S>) -> Lowered<()>;
 
     // These call the user's `Traverse`, so that generic code needs no second bound.
     fn children_of(node: &Self::Of) -> Vec<&Self::Of>;
@@ -168,11 +170,11 @@ impl<'a, S: 'a, T: Mirrors<S>> Lifted<'a, T, S> {
         // SAFETY: the value stays where it is, and only `moving::lower` changes it.
         let Lifted { tree, lifter } = Lifted::<T, S>::new(unsafe { &*place });
         let run = executor.run(&tree);
-        if run.tree.ptr_eq(&tree) {
-            return Ok((foreign, run));
+        if !run.tree.ptr_eq(&tree) {
+            // SAFETY: the tree has just been lifted from that place.
+            unsafe { moving::lower(&lifter, place, &tree, &run.tree) }?;
         }
-        // SAFETY: the tree has just been lifted from that place.
-        Ok((unsafe { moving::lower(&lifter, place, &tree, &run.tree) }?, run))
+        Ok((foreign, run))
     }
 
     /// The Rust value for a tree that was never lifted, and holds no `Other`.

@@ -1,13 +1,16 @@
 //! Lowering that takes the input apart, and moves its unchanged parts into the result.
 //!
-//! The macro cannot move out of a type that it does not see. So each node above a change is swapped for a filler,
-//! and stays as a shell that is cheap to clone. What cannot be moved is lowered first, while the input is whole.
+//! The nodes above the changes stay where they are. Below those, the macro cannot move out of a type that it does not
+//! see. So a node is swapped for a filler, and if its children are wanted, it stays as a shell that is cheap to clone.
+//! What cannot be moved is lowered first, while the input is whole.
 
 use std::any::{Any, TypeId};
-use std::marker::PhantomData;
 use std::mem::replace;
 
+use smallvec::SmallVec;
+
 use super::lowerer::{Lowerer, Pile};
+use super::places::Places;
 use super::{Lifter, LowerError, Lowered, Mirrors};
 use crate::runtime::grow;
 use crate::runtime::tree::Tree;
@@ -46,6 +49,8 @@ pub enum Heft {
 pub(super) trait AnyPile<S> {
     fn choose_filler(&mut self, lifter: &Lifter<'_, S>);
     fn opens(&self, position: usize, lifter: &Lifter<'_, S>) -> bool;
+    /// Whether its children can be replaced in place. An undeclared node is owed a call of `with_children`.
+    fn stays(&self, position: usize, lifter: &Lifter<'_, S>) -> bool;
     fn is_undeclared(&self, node: &dyn Any) -> bool;
     fn copy(&self, node: &dyn Any, lowerer: &Lowerer<'_, S>) -> Lowered<()>;
 }
@@ -75,6 +80,10 @@ impl<S, T: Mirrors<S>> AnyPile<S> for Pile<S, T> {
         })
     }
 
+    fn stays(&self, position: usize, lifter: &Lifter<'_, S>) -> bool {
+        lifter.original::<T>(position).is_some_and(|(foreign, node)| node.opens(foreign))
+    }
+
     fn is_undeclared(&self, node: &dyn Any) -> bool {
         node.downcast_ref::<T>().is_some_and(|node| node.heft() == Heft::Undeclared)
     }
@@ -87,7 +96,7 @@ impl<S, T: Mirrors<S>> AnyPile<S> for Pile<S, T> {
     }
 }
 
-/// The Rust value of `new`, which rules made from `old`.
+/// Makes `*foreign` the Rust value of `new`, which rules made from `old`.
 ///
 /// # Safety
 ///
@@ -97,24 +106,31 @@ pub(super) unsafe fn lower<S, T: Mirrors<S>>(
     foreign: *mut T::Of,
     old: &T,
     new: &T,
-) -> Lowered<T::Of> {
+) -> Lowered<()> {
     let mut lowerer = Lowerer::new(lifter, new.size());
     if lowerer.remembers() {
-        return lowerer.lower(new);
+        // SAFETY: the lowerer is done with the old value.
+        return lowerer.lower(new).map(|value| unsafe { *foreign = value });
     }
     lowerer.piles = lifter.piles();
     lowerer.piles.iter_mut().for_each(|pile| pile.choose_filler(lifter));
     let fates = vec![Fate::Left; lifter.len()];
-    let mut plan = Plan { lowerer: &lowerer, fates, step: Step::Want, outcome: Ok(()) };
-    for (step, root) in [(Step::Want, new), (Step::Reach, old), (Step::Claim, new)] {
-        plan.step = step;
-        plan.node(root);
-    }
-    plan.outcome?;
-    lowerer.fates = plan.fates;
+    let mut plan = Plan { lowerer: &lowerer, fates, edits: Vec::new(), step: Step::Want, outcome: Ok(()) };
+    plan.compare(old, new);
+    let Plan { fates, edits, outcome, .. } = plan;
+    outcome?;
+    lowerer.fates = fates;
     // SAFETY: a lowerer with fates follows none of the lifter's pointers.
-    lowerer.take(old, unsafe { &mut *foreign })?;
-    lowerer.lower(new)
+    Editor { lowerer, edits: edits.into_iter() }.place(new, unsafe { &mut *foreign })
+}
+
+/// What is to be done to one place of the input.
+enum Edit {
+    Keep,
+    /// The edits for its children follow.
+    Enter,
+    /// Its value is the original at this position.
+    Replace(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -130,6 +146,7 @@ enum Step {
 struct Plan<'p, 'l, S> {
     lowerer: &'p Lowerer<'l, S>,
     fates: Vec<Fate>,
+    edits: Vec<Edit>,
     step: Step,
     outcome: Lowered<()>,
 }
@@ -142,7 +159,61 @@ impl<S> Visitor<'_> for Plan<'_, '_, S> {
     }
 }
 
+/// The children of a node of the input.
+#[derive(Default)]
+struct Before<'t>(SmallVec<[&'t dyn Any; 4]>);
+
+impl<'t> Visitor<'t> for Before<'t> {
+    #[inline]
+    fn node<T: Tree>(&mut self, node: &'t T) {
+        self.0.push(node);
+    }
+}
+
+/// Compares those with the nodes that have taken their places.
+struct After<'a, 'p, 'l, S>(&'a mut Plan<'p, 'l, S>, std::slice::Iter<'a, &'a dyn Any>);
+
+impl<S> Visitor<'_> for After<'_, '_, '_, S> {
+    #[inline]
+    fn node<T: Tree>(&mut self, new: &T) {
+        match self.1.next().and_then(|old| old.downcast_ref()) {
+            Some(old) => self.0.compare(old, new),
+            None => self.0.outcome = Err(astray()),
+        }
+    }
+}
+
+#[cold]
+fn astray() -> LowerError {
+    LowerError::from_source("a node has other fields than its original")
+}
+
 impl<S> Plan<'_, '_, S> {
+    /// Plans the edits of a place that holds the original of `old`.
+    fn compare<T: Tree>(&mut self, old: &T, new: &T) {
+        let lifter = self.lowerer.lifter;
+        let (Some((position, _)), Some(list)) = (lifter.origin_of(old), lifter.list(TypeId::of::<T>()))
+        else {
+            return self.outcome = Err(astray());
+        };
+        if old.ptr_eq(new) {
+            self.edits.push(Edit::Keep);
+        } else if lifter.origin_of(new) == Some((position, false))
+            && self.lowerer.piles[list].stays(position, lifter)
+        {
+            self.edits.push(Edit::Enter);
+            let mut before = Before::default();
+            old.visit(&mut before);
+            old.node().enter(|| new.visit(&mut After(self, before.0.iter())));
+        } else {
+            self.edits.push(Edit::Replace(position));
+            for (step, root) in [(Step::Want, new), (Step::Reach, old), (Step::Claim, new)] {
+                self.step = step;
+                self.node(root);
+            }
+        }
+    }
+
     #[inline]
     fn goes_below<T: Tree>(&mut self, node: &T) -> bool {
         let lifter = self.lowerer.lifter;
@@ -156,14 +227,14 @@ impl<S> Plan<'_, '_, S> {
         let is_unchanged = || lifter.mirror::<T>(position).is_some_and(|old| old.ptr_eq(node));
         let fate = &mut self.fates[position];
         match (self.step, *fate) {
-            (Step::Want, _) if is_unchanged() => *fate = Fate::Wanted,
-            (Step::Want, _) => return true,
+            (Step::Want, _) if !is_unchanged() => return true,
+            (Step::Want, Fate::Left) => *fate = Fate::Wanted,
             (Step::Reach, Fate::Wanted) => *fate = Fate::Movable,
             (Step::Reach, Fate::Left) if pile.opens(position, lifter) => {
                 *fate = Fate::Open;
                 return true;
             }
-            (Step::Reach, _) => {}
+            (Step::Want | Step::Reach, _) => {}
             (Step::Claim, Fate::Movable) if is_unchanged() => *fate = Fate::Claimed,
             // An `Other` that was edited may have the token of another.
             (Step::Claim, Fate::Open) if !(edited && pile.is_undeclared(node)) => return true,
@@ -181,13 +252,39 @@ impl<S> Plan<'_, '_, S> {
     }
 }
 
-impl<S> Lowerer<'_, S> {
+/// Goes through the input in the order of the plan.
+struct Editor<'l, S> {
+    lowerer: Lowerer<'l, S>,
+    edits: std::vec::IntoIter<Edit>,
+}
+
+impl<S> Places<S> for Editor<'_, S> {
+    fn place<T: Mirrors<S>>(&mut self, new: &T, place: &mut T::Of) -> Lowered<()> {
+        match self.edits.next().ok_or_else(astray)? {
+            Edit::Keep => {}
+            Edit::Enter => {
+                grow(|| new.show_places(place, self))?;
+                let slot = &mut self.lowerer.pile_mut::<T>().ok_or_else(astray)?.filler;
+                let value = replace(place, slot.take().ok_or_else(astray)?);
+                *slot = Some(replace(place, T::finished(value, None)?));
+            }
+            Edit::Replace(position) => {
+                let lifter = self.lowerer.lifter;
+                self.lowerer.place(lifter.mirror::<T>(position).ok_or_else(astray)?, place)?;
+                *place = self.lowerer.lower(new)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<S> Places<S> for Lowerer<'_, S> {
     /// Takes a Rust value out of its place if the result needs it, whole or as a shell.
-    fn take<T: Mirrors<S>>(&mut self, node: &T, place: &mut T::Of) -> Lowered<()> {
+    fn place<T: Mirrors<S>>(&mut self, node: &T, place: &mut T::Of) -> Lowered<()> {
         let Some((position, _)) = self.lifter.origin_of(node) else { return Ok(()) };
         let is_whole = match self.fates[position] {
             Fate::Claimed => true,
-            Fate::Open => grow(|| node.hollow(place, self)).map(|()| false)?,
+            Fate::Open => grow(|| node.show_places(place, self)).map(|()| false)?,
             _ => return Ok(()),
         };
         let Some(Pile { wholes, shells, filler: Some(filler), .. }) = self.pile_mut::<T>() else {
@@ -203,82 +300,4 @@ impl<S> Lowerer<'_, S> {
         };
         Ok(())
     }
-
-    /// Takes the values of some nodes out of the field that holds them.
-    #[inline]
-    pub fn take_field<T: Mirrors<S>, V>(
-        &mut self,
-        nodes: &[T],
-        field: &mut V,
-        reach: Option<Reach<T::Of, V>>,
-    ) -> Lowered<()> {
-        let mut each = nodes.iter().enumerate();
-        each.try_for_each(|(at, node)| match reach.and_then(|reach| reach(field, at)) {
-            Some(place) => self.take(node, place),
-            None => Ok(()),
-        })
-    }
-
-    /// Takes the values of some nodes out of the places that `children_mut` gave.
-    pub fn take_children<T: Mirrors<S>>(
-        &mut self,
-        nodes: &[T],
-        places: Option<Vec<&mut T::Of>>,
-    ) -> Lowered<()> {
-        let places = places.filter(|places| places.len() == nodes.len());
-        let places =
-            places.ok_or_else(|| LowerError::from_source("`children_mut` differs from `children`"))?;
-        nodes.iter().zip(places).try_for_each(|(node, place)| self.take(node, place))
-    }
 }
-
-/// The way from a field `V` to the value at a position in it.
-pub type Reach<N, V> = fn(&mut V, usize) -> Option<&mut N>;
-
-/// A Rust field `V` that holds values `N`. For `(&Field::of(field)).reach()`, rustc prefers [`Owning`].
-pub struct Field<N, V>(PhantomData<(N, V)>);
-
-impl<N, V> Field<N, V> {
-    /// That of this value's type.
-    #[inline]
-    pub fn of(_: &V) -> Self {
-        Self(PhantomData)
-    }
-}
-
-/// See [`Field`].
-pub trait Owning<N, V> {
-    /// The values can be taken out.
-    fn reach(&self) -> Option<Reach<N, V>>;
-}
-
-macro_rules! owning {
-    ($($holder:ty => $reach:expr,)*) => {$(
-        impl<N> Owning<N, $holder> for Field<N, $holder> {
-            #[inline]
-            fn reach(&self) -> Option<Reach<N, $holder>> {
-                Some($reach)
-            }
-        }
-    )*};
-}
-
-owning! {
-    N => |field, _| Some(field),
-    Box<N> => |field, _| Some(field),
-    Option<N> => |field, _| field.as_mut(),
-    Option<Box<N>> => |field, _| field.as_deref_mut(),
-    Vec<N> => |field, at| field.get_mut(at),
-    Vec<Box<N>> => |field, at| Some(field.get_mut(at)?),
-}
-
-/// See [`Field`].
-pub trait NotOwning<N, V> {
-    /// They are shared, or in a collection that is not known.
-    #[inline]
-    fn reach(&self) -> Option<Reach<N, V>> {
-        None
-    }
-}
-
-impl<N, V> NotOwning<N, V> for &Field<N, V> {}

@@ -200,7 +200,9 @@ impl<'a> Prover<'a> {
             .filter(|id| program[*id].body.is_none());
         proof.trusts = externs.map(name).collect::<BTreeSet<_>>().into_iter().collect();
         proof.keeps = self.functions(target).into_iter().map(name).collect();
-        proof.scope = self.pack.proof_scope(target.tree(self.pack)).map(str::to_owned);
+        proof.scope = self.pack.proof_scope(target.tree(self.pack)).map(|scope| {
+            if self.is_testing { scope.to_owned() } else { format!("{scope}, though not in this run") }
+        });
         proof.verdict = if attempt.reliance.is_bounded { Verdict::Bounded } else { Verdict::Proved };
         proof.notes.retain(|note| proof.verdict == Verdict::Bounded && note.starts_with("not proved"));
         proof

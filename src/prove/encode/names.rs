@@ -38,6 +38,8 @@ pub(super) enum Name {
     Least(Term, usize),
     Collection(Term),
     Offset(Term, usize),
+    /// Whether a formula is true, which the solver is not shown.
+    Formula(Term),
 }
 
 impl Encoder<'_> {

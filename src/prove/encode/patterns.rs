@@ -6,9 +6,10 @@ use treewright_dsl::core::{Clause, ClauseKind, Expr, ListPart, Pattern, PatternK
 use treewright_dsl::program::{LocalId, Type};
 
 use super::collections::key_type;
+use super::names::Name;
 use super::pieces::{Piece, Place};
 use super::{Encoded, Encoder, Obstacle, Outcome, Sym, mistyped};
-use crate::prove::smt::Term;
+use crate::prove::smt::{Sort, Term};
 use crate::runtime::grow;
 
 /// The variables of one declaration.
@@ -99,7 +100,17 @@ impl Encoder<'_> {
         let (has_way, has_fault, faults_first) =
             (self.anywhere(&ways), self.anywhere(&search.faults), self.terms.or(&faults));
         let is_ground = ways.iter().chain(&search.faults).all(|place| place.variables.is_empty());
-        Ok((has_way, if is_ground { faults_first } else { self.terms.ite(has_way, faults_first, has_fault) }))
+        if is_ground || has_fault == Term::FALSE {
+            return Ok((has_way, faults_first));
+        }
+        // Which comes first seldom matters, and takes quantifiers within quantifiers to say.
+        let faults_first = if self.options.unrolling == 0 && !self.options.is_explicit {
+            let is_first = self.defined(Name::Formula, faults_first, &[], Sort::Bool);
+            self.terms.and(&[has_fault, is_first])
+        } else {
+            faults_first
+        };
+        Ok((has_way, self.terms.ite(has_way, faults_first, has_fault)))
     }
 
     /// The value of an expression, past which a way goes on only without a fault.

@@ -14,6 +14,9 @@ use super::terms::{Node, Numbers, Op, Sort, Substitution, Term, Terms};
 /// How many cases one question may be split into.
 const MOST_CASES: usize = 600;
 
+/// How often one with quantifiers may be, each time within the last.
+const QUANTIFIED_SPLITS: usize = 2;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::prove) enum Decision {
     Impossible,
@@ -58,25 +61,16 @@ pub(in crate::prove) fn find_model(
 }
 
 pub(in crate::prove) fn decide(terms: &mut Terms, assertion: Term, question: &Question<'_>) -> Decision {
-    let (mut pending, mut cases) = (vec![(assertion, false)], 1);
-    while let Some((next, is_case)) = pending.pop() {
+    let (mut pending, mut cases): (Vec<(Term, usize)>, usize) = (vec![(assertion, 0)], 1);
+    while let Some((next, depth)) = pending.pop() {
         let next = propagate(terms, next);
         if next == Term::FALSE {
             continue;
         }
-        let is_hard = has_hard_arithmetic(terms, next);
-        let may_split =
-            question.effort == Effort::Full && terms.numbers == Numbers::Bits && !terms.is_quantified(next);
-        let split = may_split.then(|| {
-            let by_value = if is_hard { by_value(terms, next) } else { None };
-            // The first variant is the width, as a rule, and the others matter little.
-            if is_case {
-                by_value.or_else(|| by_variant(terms, next))
-            } else {
-                by_variant(terms, next).or(by_value)
-            }
-        });
-        let split = split.flatten().filter(|split| cases + split.len() <= MOST_CASES);
+        let is_hard = !terms.is_quantified(next) && has_hard_arithmetic(terms, next);
+        let split =
+            (question.effort == Effort::Full).then(|| cases_of(terms, next, depth, is_hard)).flatten();
+        let split = split.filter(|split| cases + split.len() <= MOST_CASES);
         let effort = if split.is_some() { Effort::Glance } else { question.effort };
         let is_hopeless = split.is_some() && is_hard;
         let decision =
@@ -85,12 +79,28 @@ pub(in crate::prove) fn decide(terms: &mut Terms, assertion: Term, question: &Qu
             (Decision::Impossible, _) => {}
             (Decision::OutOfTime, Some(split)) => {
                 cases += split.len();
-                pending.extend(split.into_iter().rev().map(|case| (terms.and(&[next, case]), true)));
+                pending.extend(split.into_iter().rev().map(|case| (terms.and(&[next, case]), depth + 1)));
             }
             (decision, _) => return decision,
         }
     }
     Decision::Impossible
+}
+
+/// Conditions of which one holds, for an assertion that so many splits have led to.
+fn cases_of(terms: &mut Terms, assertion: Term, depth: usize, is_hard: bool) -> Option<Vec<Term>> {
+    if terms.is_quantified(assertion) {
+        return (depth < QUANTIFIED_SPLITS).then(|| by_variant(terms, assertion))?;
+    } else if terms.numbers != Numbers::Bits {
+        return None;
+    }
+    let by_value = if is_hard { by_value(terms, assertion) } else { None };
+    // The first variant is the width, as a rule, and the others matter little.
+    if depth > 0 {
+        by_value.or_else(|| by_variant(terms, assertion))
+    } else {
+        by_variant(terms, assertion).or(by_value)
+    }
 }
 
 fn ask(
@@ -207,8 +217,12 @@ fn pushed_in(terms: &mut Terms, term: Term) -> Term {
 /// A case for each variant of the enum that the assertion tests most.
 fn by_variant(terms: &mut Terms, assertion: Term) -> Option<Vec<Term>> {
     let (within, conjuncts) = (terms.within(&[assertion]), terms.conjuncts(assertion));
-    let tag_in =
-        |test: Term| terms.equation(test).map(|(tag, _)| tag).filter(|tag| terms.sort(*tag) == Sort::Tag);
+    let tag_in = |test: Term| {
+        terms
+            .equation(test)
+            .map(|(tag, _)| tag)
+            .filter(|tag| terms.sort(*tag) == Sort::Tag && terms.is_ground(*tag))
+    };
     // A test that stands alone, or alone under a `!`, has been decided.
     let is_user = |term: &&Term| {
         **term != assertion

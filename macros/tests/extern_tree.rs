@@ -1,5 +1,6 @@
 //! Rules over an enum that knows nothing of them.
 
+use std::cell::Cell;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -98,7 +99,14 @@ impl Traverse for rules::Term {
     fn identity(node: &Ast) -> Option<impl Eq + Hash> {
         (!matches!(node, Ast::Binary(_))).then_some(node)
     }
+
+    fn finish(node: Ast, _: Option<&Ast>) -> Result<Ast, LowerError> {
+        FINISHED.set(FINISHED.get() + 1);
+        Ok(node)
+    }
 }
+
+thread_local!(static FINISHED: Cell<usize> = const { Cell::new(0) });
 
 fn binary(left: Ast, op: Operator, right: Ast) -> Ast {
     Ast::Binary(Operation { op, left: left.into(), right: right.into(), line: 7 })
@@ -118,11 +126,18 @@ fn key(term: Ast) -> SortKey {
 
 /// By reference, which must give the same as by value.
 fn rewrite(ast: &Ast) -> Result<Ast, String> {
-    let (lifted, executor) = (Lifted::<rules::Term>::new(ast), Executor::from(rules::all()));
+    rewrite_by(ast, &rules::all().into())
+}
+
+fn rewrite_by(ast: &Ast, executor: &Executor) -> Result<Ast, String> {
+    let lifted = Lifted::<rules::Term>::new(ast);
+    FINISHED.take();
     let result = lifted.lower(&executor.run(lifted.tree()).tree).map_err(|error| error.to_string());
+    let finished = FINISHED.take();
     if lifted.tree().depth() < 100 {
-        let moved = Lifted::<rules::Term>::rewrite(ast.clone(), &executor);
+        let moved = Lifted::<rules::Term>::rewrite(ast.clone(), executor);
         assert_eq!(moved.map(|(ast, _)| ast).map_err(|error| error.to_string()), result);
+        assert!(result.is_err() || FINISHED.take() == finished, "{ast:?}");
     }
     result
 }
@@ -164,8 +179,11 @@ fn moving_gives_what_copying_gives() {
         }
     }
     let mut seed = 1;
-    let inputs = (0..2000).map(|_| ast(&mut seed, 6));
-    assert!(inputs.filter(|input| rewrite(input).is_ok_and(|result| result != *input)).count() > 1000);
+    let inputs: Vec<Ast> = (0..2000).map(|_| ast(&mut seed, 6)).collect();
+    for executor in [rules::all(), rules::copying()].map(Executor::from) {
+        let changes = |input: &&Ast| rewrite_by(input, &executor).is_ok_and(|result| result != **input);
+        assert!(inputs.iter().filter(changes).count() > 800);
+    }
 }
 
 #[test]

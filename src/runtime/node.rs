@@ -3,6 +3,7 @@
 use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::thread::LocalKey;
@@ -191,6 +192,8 @@ pub struct Node<K: Kind>(NonNull<Cell<K>>, PhantomData<Cell<K>>);
 // SAFETY: as for an `Arc`, whose way of counting this has.
 unsafe impl<K: Kind<Cache: Send + Sync> + Send + Sync> Send for Node<K> {}
 unsafe impl<K: Kind<Cache: Send + Sync> + Send + Sync> Sync for Node<K> {}
+
+impl<K: Kind<Cache: RefUnwindSafe> + RefUnwindSafe> UnwindSafe for Node<K> {}
 
 impl<K: Kind> Drop for Node<K> {
     #[inline]

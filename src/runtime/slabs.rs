@@ -11,9 +11,9 @@ use super::node::{Cell, Kind};
 /// About the size of a slab. It is freed with the last of its nodes, so one node may keep so much alive.
 const SLAB_BYTES: usize = 4096;
 
-/// How many blanks, and how many empty slabs, a thread keeps for each tree.
+/// How many blanks, and how many bytes of empty slabs, a thread keeps for each tree.
 const BLANKS: usize = 256;
-const SLABS: usize = 1024;
+const SPARE_BYTES: usize = 4 << 20;
 
 /// Its first slot counts those of the others that a node or a [`Blank`] has.
 type Slab<K> = Box<[MaybeUninit<Cell<K>>]>;
@@ -133,7 +133,7 @@ impl<K: Kind> Blank<K> {
         let _ = K::spares().map(|spares| {
             spares.try_with(|own| {
                 let mut slabs = own.slabs.borrow_mut();
-                if slabs.len() < SLABS {
+                if slabs.len() < SPARE_BYTES / size_of_val(&*slab) {
                     slabs.push(slab);
                 }
             })

@@ -169,8 +169,8 @@ fn doc_lists_items_with_their_comments_and_examples() {
 #[test]
 fn expand_prints_plain_rust() {
     let code = on(ALGEBRA, &["expand"]).stdout;
-    let rule = code.split("\n#[inline]\n").find(|item| item.starts_with("fn __try_")).unwrap();
-    insta::assert_snapshot!(rule.split_inclusive("\n}").next().unwrap());
+    let rule = &code[code.find("    pub(super) fn __try_").unwrap()..];
+    insta::assert_snapshot!(rule.split_inclusive("\n    }").next().unwrap());
 }
 
 #[test]

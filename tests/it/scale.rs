@@ -136,3 +136,19 @@ fn maps_and_sets_that_change_little_by_little_keep_their_order() {
     }
     assert_eq!((map, set), (Map::from_iter(entries), Set::from_iter(items)));
 }
+
+#[test]
+fn nodes_outlive_their_neighbours_and_the_thread_that_built_them() {
+    let build = |from: i64| Vec::from_iter((from..from + 5000).map(|n| V::Sym(V::Num(n), V::Name(n.to_string()))));
+    let mut kept: Vec<V> = Vec::new();
+    for round in 0..6 {
+        let mut nodes = std::thread::spawn(move || build(5000 * round)).join().unwrap();
+        kept.extend(nodes.iter().step_by(97).cloned());
+        Rng::with_seed(4).shuffle(&mut nodes);
+        let half = nodes.split_off(2500);
+        let other = std::thread::spawn(move || (drop(half), build(-5000)).1);
+        drop(nodes);
+        assert_eq!(other.join().unwrap(), build(-5000));
+    }
+    assert_eq!(kept, Vec::from_iter((0..6).flat_map(|round| build(5000 * round).into_iter().step_by(97))));
+}

@@ -109,7 +109,7 @@ fn each_tuning_rule_keeps_the_rows_and_is_explained() {
                 FROM sales JOIN days ON day = id GROUP BY store",
         ),
     ];
-    let batches = [rules::fusion(), rules::tuning()];
+    let batches = [rules::fusion(), rules::grouped_fusion(), rules::tuning()];
     let names = batches.iter().flat_map(|batch| batch.rules()).map(|rule| rule.name());
     assert!(names.eq(cases.map(|(rule, ..)| rule)));
     for (rule, scans, query) in cases {

@@ -94,7 +94,7 @@ impl<'p> Search<'p> {
                 PatternKind::Constant(constant) if let ExprKind::Literal(literal) = &constant.kind => {
                     tests.extend(tag(literal, &pattern.ty).map(|tag| (path, tag)));
                 }
-                PatternKind::Named(call, _) if let Some(inner) = self.program.leading_pattern(call) => {
+                PatternKind::Named(call, _) if self.most > 1 && let Some(inner) = self.program.leading_pattern(call) => {
                     pending = vec![(inner, path)];
                 }
                 PatternKind::Variant(variant, fields, swap) => {
@@ -137,6 +137,7 @@ impl<'p> Search<'p> {
 fn works(pattern: &Pattern) -> bool {
     match &pattern.kind {
         PatternKind::Named(..) | PatternKind::List(_) => true,
+        PatternKind::Same(_) => !matches!(pattern.ty, Type::Bool | Type::Int | Type::Float),
         PatternKind::Constant(_) | PatternKind::Range(_) => !pattern.calls().is_empty(),
         _ => false,
     }

@@ -114,11 +114,12 @@ pub(super) fn picture<T: Tree>(terms: &Terms<'_, T>, root: u32) -> Vec<Vec<Drawn
     let (mut picture, mut pending, mut drawn) = (Vec::new(), VecDeque::from([root]), 0);
     let mut positions = FxHashMap::from_iter([(root, 0)]);
     while let Some(class) = pending.pop_front().filter(|_| drawn < DRAWN_ROWS) {
-        let cheapest = graph.rows[terms.prices[class as usize].row as usize].key;
+        // A class has no price if the work ran out before its turn.
+        let cheapest = graph.rows.get(terms.prices[class as usize].row as usize).map(|row| row.key);
         let classes_of = |key| Vec::from_iter(graph.children(key).iter().map(|child| graph.class(*child)));
         let is_cheapest = |row: u32| {
             let key = &graph.rows[row as usize].key;
-            key.head == cheapest.head && classes_of(key) == classes_of(&cheapest)
+            cheapest.as_ref().is_some_and(|own| key.head == own.head && classes_of(key) == classes_of(own))
         };
         let mut rows = members.remove(&class).unwrap_or_default();
         rows.sort_by_cached_key(|row| Reverse(is_cheapest(*row)));

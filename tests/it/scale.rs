@@ -139,7 +139,8 @@ fn maps_and_sets_that_change_little_by_little_keep_their_order() {
 
 #[test]
 fn nodes_outlive_their_neighbours_and_the_thread_that_built_them() {
-    let build = |from: i64| Vec::from_iter((from..from + 5000).map(|n| V::Sym(V::Num(n), V::Name(n.to_string()))));
+    let build =
+        |from: i64| Vec::from_iter((from..from + 5000).map(|n| V::Sym(V::Num(n), V::Name(n.to_string()))));
     let mut kept: Vec<V> = Vec::new();
     for round in 0..6 {
         let mut nodes = std::thread::spawn(move || build(5000 * round)).join().unwrap();

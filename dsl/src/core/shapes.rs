@@ -94,7 +94,10 @@ impl<'p> Search<'p> {
                 PatternKind::Constant(constant) if let ExprKind::Literal(literal) = &constant.kind => {
                     tests.extend(tag(literal, &pattern.ty).map(|tag| (path, tag)));
                 }
-                PatternKind::Named(call, _) if self.most > 1 && let Some(inner) = self.program.leading_pattern(call) => {
+                PatternKind::Named(call, _)
+                    if self.most > 1
+                        && let Some(inner) = self.program.leading_pattern(call) =>
+                {
                     pending = vec![(inner, path)];
                 }
                 PatternKind::Variant(variant, fields, swap) => {

@@ -23,7 +23,8 @@ impl Generator<'_> {
     /// A node passes one of these if the rule gets anywhere with it.
     fn gates(self, rule: RuleId) -> BTreeSet<Gate> {
         // An imported rule has no tree.
-        let variants = self.program.definition(&self.program[rule].tree).map_or(&[][..], |tree| &tree.variants);
+        let variants =
+            self.program.definition(&self.program[rule].tree).map_or(&[][..], |tree| &tree.variants);
         let gates = self.program.rule_tests(rule).into_iter().flat_map(|tests| {
             let Some(own) = tests.iter().find(|(path, _)| path.is_empty()).map(|(_, tag)| *tag as usize)
             else {

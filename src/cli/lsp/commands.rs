@@ -61,7 +61,8 @@ pub(super) fn run(
             let program = check(unit).map_err(|errors| refusal(errors.into()))?;
             let text = expand::printed(&program)?;
             let starts = [format!("fn __try_{name}("), format!("fn {name}("), format!(" {name}")];
-            let is_item = |line: &str| !line.starts_with([' ', '/', '#']) || line.starts_with("    pub(super) fn ");
+            let is_item =
+                |line: &str| !line.starts_with([' ', '/', '#']) || line.starts_with("    pub(super) fn ");
             let line = starts
                 .iter()
                 .find_map(|start| text.lines().position(|line| is_item(line) && line.contains(start)));

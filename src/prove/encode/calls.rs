@@ -91,7 +91,11 @@ impl Encoder<'_> {
             (result, self.unknown_term("faults", Sort::Bool, &[]))
         } else {
             let names = self.reify_each(arguments, function.params().iter().map(|param| &param.ty))?;
-            (self.named(Name::Result(id), &names, sort), self.named(Name::Faults(id), &names, Sort::Bool))
+            let result = self.named(Name::Result(id), &names, sort);
+            if function.is_meaning() && self.stating.is_empty() && !self.options.is_explicit {
+                self.mark_as_tried(result, &names[1..]);
+            }
+            (result, self.named(Name::Faults(id), &names, Sort::Bool))
         };
         // A real case is of no use if it hangs on a recursion that was cut short.
         let is_cut_short = self.options.is_explicit && function.effects.recursive;

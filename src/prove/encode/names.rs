@@ -34,6 +34,8 @@ pub(super) enum Name {
     Result(FunctionId),
     Faults(FunctionId),
     Kept(PromiseId),
+    /// True of any value. It only steers the solver.
+    IsTried,
     /// What a formula defines, by its key and one of its variables.
     Least(Term, usize),
     Collection(Term),

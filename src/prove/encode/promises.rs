@@ -110,7 +110,23 @@ impl<'p> Encoder<'p> {
         let Outcome { value, fault } = self.under(&variables, |this| this.eval(&locals, &promise.claim))?;
         let (fit, holds) = (self.all_fit(&variables), self.terms.or(&[fault, self.term(value)?]));
         let holds = self.terms.implies(fit, holds);
-        Ok(self.terms.forall(&variables, holds))
+        let claim = self.terms.forall(&variables, holds);
+        if self.terms.stand_outside_quantifiers(&variables, holds) {
+            return Ok(claim);
+        }
+        // A solver finds no use for a variable that stands only within further quantifiers, unless it is told where to look.
+        let marks = variables.iter().map(|variable| self.named(Name::IsTried, &[*variable], Sort::Bool));
+        let parts: Vec<Term> = [holds].into_iter().chain(marks).collect();
+        let marked = self.terms.bind(&variables, &parts);
+        Ok(self.terms.and(&[claim, marked]))
+    }
+
+    /// Has the solver try promises on the values that a meaning is given besides its node.
+    pub(super) fn mark_as_tried(&mut self, call: Term, arguments: &[Term]) {
+        for argument in arguments {
+            let mark = self.named(Name::IsTried, &[*argument], Sort::Bool);
+            self.state(call, mark);
+        }
     }
 
     pub(super) fn all_fit(&mut self, variables: &[Term]) -> Term {

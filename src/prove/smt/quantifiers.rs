@@ -1,5 +1,7 @@
 //! Closes free variables.
 
+use rustc_hash::FxHashSet;
+
 use super::terms::{Node, Op, Sort, Substitution, Term, Terms};
 use crate::runtime::grow;
 
@@ -46,6 +48,19 @@ impl Terms {
             open.retain(|other| *other != variable);
         }
         pinned.into_iter().collect()
+    }
+
+    /// Whether each of these variables that a term has stands somewhere in it that is under no quantifier.
+    pub fn stand_outside_quantifiers(&self, variables: &[Term], term: Term) -> bool {
+        let (mut pending, mut outside) = (vec![term], FxHashSet::default());
+        while let Some(next) = pending.pop() {
+            if outside.insert(next) && !matches!(self.node(next), Node::Forall(..)) {
+                pending.extend(self.parts(next));
+            }
+        }
+        self.variables(term)
+            .iter()
+            .all(|variable| !variables.contains(variable) || outside.contains(variable))
     }
 
     /// The first part for all values of the variables. The solver looks for instances of the others.

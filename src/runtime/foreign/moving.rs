@@ -237,7 +237,9 @@ impl<S> Plan<'_, '_, S> {
             (Step::Want | Step::Reach, _) => {}
             (Step::Claim, Fate::Movable) if is_unchanged() => *fate = Fate::Claimed,
             // An earlier place may have opened one that is unchanged. An edited `Other` may have the token of another.
-            (Step::Claim, Fate::Open) if !(is_unchanged() || edited && pile.is_undeclared(node)) => return true,
+            (Step::Claim, Fate::Open) if !(is_unchanged() || edited && pile.is_undeclared(node)) => {
+                return true;
+            }
             (Step::Claim, _) => return self.copy(&**pile, node),
         }
         false

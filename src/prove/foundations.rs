@@ -8,7 +8,7 @@ use treewright_dsl::program::{FunctionId, PromiseId, Type};
 
 use super::encode::{Demand, Encoder, Reliance};
 use super::goals::{Failure, Setting};
-use super::nature::{forgotten, reached};
+use super::nature::{forgets_alike, forgotten, reached};
 use super::{BOUND, Prover};
 use crate::interpret::machine::named;
 use crate::verify::{Target, holders, location};
@@ -36,10 +36,12 @@ pub(super) struct Foundations {
 impl Foundations {
     pub fn lay(prover: &Prover<'_>) -> Self {
         let (values, unproved) = Ground::lay(prover, Demand::Values);
-        let is_enough =
-            values.congruences.values().all(|proved| proved.as_ref().is_ok_and(|own| !own.is_bounded));
-        let exact = (!is_enough).then(|| Ground::lay(prover, Demand::Exact).0);
-        Self { grounds: [values].into_iter().chain(exact).collect(), unproved }
+        if values.is_enough() {
+            return Self { grounds: vec![values], unproved };
+        }
+        let (exact, unproved_exactly) = Ground::lay(prover, Demand::Exact);
+        let unproved = if exact.is_enough() { unproved_exactly } else { unproved };
+        Self { grounds: vec![values, exact], unproved }
     }
 
     /// The ground for a target, and whether on that it may stand under any parent.
@@ -118,8 +120,13 @@ impl Ground {
             ground.usable.remove(&id);
             give_up(id, "it rests on one that is not, or on itself");
         }
+        unproved.dedup();
         ground.congruences = meanings.into_par_iter().map(|id| (id, ground.congruence(prover, id))).collect();
         (ground, unproved)
+    }
+
+    fn is_enough(&self) -> bool {
+        self.congruences.values().all(|proved| proved.as_ref().is_ok_and(|own| !own.is_bounded))
     }
 
     fn setting(&self, proving: Option<PromiseId>, bound: Option<usize>) -> Setting<'_> {
@@ -187,7 +194,8 @@ impl Ground {
     fn congruence(&self, prover: &Prover<'_>, meaning: FunctionId) -> Proved {
         let (pack, program) = (prover.pack, prover.pack.program());
         let (name, tree) = (&program[meaning].header.name, &program[meaning].params()[0].ty);
-        let (variants, silent) = (&program[named(tree)].variants, forgotten(program, meaning));
+        let variants = &program[named(tree)].variants;
+        let silent = if forgets_alike(program, meaning) { forgotten(program, meaning) } else { Vec::new() };
         let is_parent = |at: &usize| {
             !silent.contains(at) && variants[*at].fields.iter().any(|field| program.holds_nodes(&field.ty))
         };

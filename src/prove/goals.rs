@@ -66,7 +66,7 @@ impl From<Obstacle> for Box<Failure> {
 
 /// Whether an arm ever fires on a node that has a value. If not, its goals hold for nothing.
 pub(super) enum Inhabited {
-    /// The solver has a model.
+    /// The solver has a model, and nothing was unknown to it.
     Surely,
     /// It sees no contradiction, for nodes of these shapes.
     Perhaps(Vec<Outline>),
@@ -280,11 +280,18 @@ impl Prover<'_> {
                         };
                         inhabited = match decide(&mut encoder.terms, assertion, &question) {
                             Decision::Impossible => Inhabited::Never,
-                            Decision::Possible => Inhabited::Surely,
+                            Decision::Possible
+                                if encoder.reliance.gaps.is_empty()
+                                    && encoder.reliance.promises.is_empty() =>
+                            {
+                                Inhabited::Surely
+                            }
                             Decision::Failed(reason) => {
                                 return Err(Failure::plain(Decision::Failed(reason).to_string()));
                             }
-                            Decision::Unknown | Decision::OutOfTime => Inhabited::Perhaps(outlines.clone()),
+                            Decision::Possible | Decision::Unknown | Decision::OutOfTime => {
+                                Inhabited::Perhaps(outlines.clone())
+                            }
                         };
                     }
                 }

@@ -144,8 +144,10 @@ impl<'a> Prover<'a> {
                 }
                 Replay::Idle | Replay::Kept => {
                     proof.notes.insert(0, format!("not proved: {}", failure.reason));
-                    let is_worth_it =
-                        failure.may_be_for_size && self.fits_the_bound(target, &mut proof.notes);
+                    // A part that no test has reached may well lie beyond the bound.
+                    let is_worth_it = failure.may_be_for_size
+                        && proof.verdict != Verdict::Unexercised
+                        && self.fits_the_bound(target, &mut proof.notes);
                     match is_worth_it.then(|| self.prove(target, foundations, None, true, Some(BOUND))) {
                         Some(Ok(attempt)) => attempt,
                         _ => return proof,
@@ -205,6 +207,9 @@ impl<'a> Prover<'a> {
         });
         proof.verdict = if attempt.reliance.is_bounded { Verdict::Bounded } else { Verdict::Proved };
         proof.notes.retain(|note| proof.verdict == Verdict::Bounded && note.starts_with("not proved"));
+        if self.is_testing && proof.cases == 0 && !proof.trusts.is_empty() {
+            proof.notes.push("no test ran, so what it trusts was not checked".to_owned());
+        }
         proof
     }
 
@@ -248,7 +253,12 @@ impl<'a> Prover<'a> {
             proving: None,
         };
         // A rule that is wrong by itself gets a counterexample, whatever its parents do.
-        let mut attempt = self.attempt(target, setting)?;
+        let mut attempt = self.attempt(target, setting).map_err(|mut failure| {
+            if ground.demand == encode::Demand::Exact && matches!(target, Target::Rule(_)) {
+                failure.reason += ". A parent can see a `None` below it, so the rule must keep that too";
+            }
+            failure
+        })?;
         attempt.reliance.add(&under_parents?);
         ground.add_premises(&mut attempt.reliance);
         Ok(attempt)

@@ -160,7 +160,7 @@ fn is_coarse(program: &Program, ty: &Type) -> bool {
     })
 }
 
-fn contains(program: &Program, ty: &Type, test: &dyn Fn(&Type) -> bool) -> bool {
+pub(super) fn contains(program: &Program, ty: &Type, test: &dyn Fn(&Type) -> bool) -> bool {
     let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
     while let Some(next) = pending.pop() {
         if test(next) {
@@ -178,8 +178,12 @@ fn contains(program: &Program, ty: &Type, test: &dyn Fn(&Type) -> bool) -> bool 
 /// The variants that a meaning leaves to a last arm without a value.
 pub(super) fn forgotten(program: &Program, meaning: FunctionId) -> Vec<usize> {
     let function = &program[meaning];
+    let mut body = function.body.as_ref();
+    while let Some(Expr { kind: ExprKind::Block(_, value), .. }) = body {
+        body = Some(value);
+    }
     let (Some(Expr { kind: ExprKind::Match(subject, arms), .. }), Some(tree)) =
-        (&function.body, program.definition(&function.params()[0].ty))
+        (body, program.definition(&function.params()[0].ty))
     else {
         return Vec::new();
     };
@@ -193,6 +197,13 @@ pub(super) fn forgotten(program: &Program, meaning: FunctionId) -> Vec<usize> {
         subject.local().is_some_and(|local| local.0 == 0) && !arms.iter().any(is_about)
     };
     (0..tree.variants.len()).filter(is_forgotten).collect()
+}
+
+/// Whether all nodes of the [`forgotten`] variants come to the same, whatever they hold.
+pub(super) fn forgets_alike(program: &Program, meaning: FunctionId) -> bool {
+    let Some(Expr { kind: ExprKind::Match(_, arms), .. }) = &program[meaning].body else { return false };
+    let first = arms.iter().find(|arm| arm.pattern.variants().is_none());
+    first.is_some_and(|arm| matches!(arm.pattern.kind, PatternKind::Any) && arm.clauses.is_empty())
 }
 
 pub(super) fn uses_arithmetic(builtin: Builtin) -> bool {

@@ -410,3 +410,15 @@ fn in_a_large_pack_the_errors_of_the_changed_file_come_first() {
     assert_eq!(editor.diagnostics("pack.rules", |all| !all.is_empty()).len(), 1);
     assert_eq!((first.len(), &first), (1, &editor.diagnostics("a.rules", |_| true)));
 }
+
+#[test]
+#[ignore = "needs a solver"]
+fn an_action_can_prove_a_rule() {
+    let text = "tree T { Num(n: Int), Neg(operand: T) }
+meaning value(e: T) -> Int = match e { Num(n) => n, Neg(operand) => wrapping_sub(0, value(operand)) }
+rule twice { Neg(Neg(x)) => x }
+rule needle { Neg(Num(n)) if wrapping_mul(n, 3) == 1 => Num(n) }";
+    let (mut editor, _folder) = editing(text);
+    assert_eq!(run(&mut editor, text, "twice", "Prove").unwrap(), "`twice`: proved, keeps `value`");
+    assert_eq!(run(&mut editor, text, "needle", "Prove").unwrap(), "`needle` is refuted: `value` differs");
+}

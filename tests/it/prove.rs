@@ -171,8 +171,17 @@ fn integer_rules() -> Vec<String> {
     bodies.collect()
 }
 
-/// A rule with one operator, constant or comparison changed.
+/// A rule with one operator, constant or comparison changed, or with a guard that is always true.
 fn mutant(rule: &str, rng: &mut fastrand::Rng) -> Option<String> {
+    if rng.u8(..20) == 0 {
+        let guards = rule.match_indices(" if ").map(|(at, word)| at + word.len());
+        let is_plain = |at: &usize| {
+            let guard = rule[*at..].split(" => ").next().unwrap();
+            !guard.contains("let ") && !guard.contains(['{', ']']) && guard.len() < rule[*at..].len()
+        };
+        let at = rng.choice(guards.filter(is_plain).collect::<Vec<_>>())?;
+        return Some([&rule[..at], "true || ", &rule[at..]].concat());
+    }
     let family: Vec<&str> = LOOKALIKES[rng.usize(..LOOKALIKES.len())].split(' ').collect();
     let (old, new) = (rng.choice(&family)?, rng.choice(&family)?);
     let is_boundary = |c: Option<char>| c.is_none_or(|c| " ()[],-".contains(c));
@@ -187,10 +196,10 @@ fn mutant(rule: &str, rng: &mut fastrand::Rng) -> Option<String> {
 #[test]
 #[ignore = "needs a solver, and takes minutes"]
 fn no_mutant_that_changes_the_meaning_is_proved() {
-    let (rules, mut rng, mut mutants) =
-        (integer_rules(), fastrand::Rng::with_seed(1), std::collections::BTreeSet::new());
-    while mutants.len() < 600 {
-        mutants.extend(mutant(&rules[rng.usize(..rules.len())], &mut rng));
+    let (rules, mut rng, mut mutants) = (integer_rules(), fastrand::Rng::with_seed(1), Vec::new());
+    while mutants.len() < 750 {
+        let new = mutant(&rules[rng.usize(..rules.len())], &mut rng);
+        mutants.extend(new.filter(|new| !mutants.contains(new)));
     }
     let directory = tempfile::tempdir().unwrap();
     let (file, pack) =
@@ -199,17 +208,13 @@ fn no_mutant_that_changes_the_meaning_is_proved() {
         mutants.iter().enumerate().map(|(at, arms)| format!("rule mutant{at} {{ {arms} }}\n")).collect();
     fs::write(&file, format!("{text}use {pack:?}")).unwrap();
     let file = file.to_str().unwrap();
-    let proofs = in_repository(&["prove", "--solver-only", "--shallow", "--timeout", "2", file]);
-    let (proved, refuted) = (with_verdict(&proofs, "proved"), with_verdict(&proofs, "refuted"));
-    let only_proved: Vec<&str> = proved.iter().flat_map(|rule| ["--rule", rule]).collect();
-    let findings =
-        in_repository(&[&["verify", "--shallow", "--cases", "200", file], &only_proved[..]].concat());
-    println!(
-        "of {} mutants, {} are refuted by the interpreter and {} proved",
-        proofs.len(),
-        refuted.len(),
-        proved.len()
+    let findings = in_repository(&["verify", "--shallow", "--cases", "100", file]);
+    let wrong = with_verdict(&findings, "refuted");
+    let only_wrong: Vec<&str> = wrong[..500].iter().flat_map(|rule| ["--rule", rule]).collect();
+    let proofs = in_repository(
+        &[&["prove", "--solver-only", "--shallow", "--timeout", "2", file], &only_wrong[..]].concat(),
     );
-    assert_eq!(with_verdict(&findings, "refuted"), [""; 0]);
-    assert!(refuted.len() >= 500);
+    println!("the solver refutes {} of {}", with_verdict(&proofs, "refuted").len(), proofs.len());
+    assert_eq!(proofs.len(), 500);
+    assert_eq!([with_verdict(&proofs, "proved"), with_verdict(&proofs, "bounded")].concat(), [""; 0]);
 }

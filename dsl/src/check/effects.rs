@@ -3,13 +3,12 @@
 //! `fresh` comes only after a rule's last guard. A rule that does not fire then draws no id, so neither the
 //! order of attempts nor a question about why it failed changes the ids in the result.
 
-use std::collections::HashSet;
-
 use super::declare::Declared;
+use super::descent::early_reads;
 use super::names::Entity;
 use super::{Checker, graph};
-use crate::core::{Arm, Clause, Expr, ExprKind, Pattern, PatternKind};
-use crate::program::{Effects, Function, FunctionId, FunctionKind, Law, LocalId, Program, RuleKind, Span};
+use crate::core::{Arm, Clause, Expr};
+use crate::program::{Effects, Function, FunctionId, FunctionKind, Law, Program, RuleKind, Span};
 use crate::syntax::ast::{self, ItemKind, Literal};
 
 /// A function that makes more calls than this, with those that they make, pays for them. Else a chain of
@@ -190,67 +189,4 @@ fn eager_errors(program: &Program, id: FunctionId) -> Vec<(Span, String, Option<
         (span, message, Some("eager properties are computed in the order of declaration".to_owned()))
     });
     unfit.chain(early).collect()
-}
-
-/// Where an eager property reads itself or a later one of its own node. The node is followed into other
-/// variables and into functions, and the place is that of the first call on the way.
-fn early_reads(program: &Program, id: FunctionId) -> Vec<(Span, FunctionId)> {
-    let mut pending = vec![(id, LocalId(0), None)];
-    let mut seen = HashSet::new();
-    let mut found = Vec::new();
-    while let Some((function, local, first_call)) = pending.pop() {
-        if !seen.insert((function, local)) {
-            continue;
-        }
-        let is_node = |expr: &Expr| expr.local() == Some(local);
-        for expr in program[function].body.iter().flat_map(Expr::descendants) {
-            let on_node = matches_in(expr).into_iter().filter(|(value, _)| is_node(value));
-            for pattern in on_node.flat_map(|(_, pattern)| pattern.on_whole()) {
-                if let PatternKind::Bind(alias, _) = pattern.kind {
-                    pending.push((function, alias, first_call));
-                } else if let PatternKind::Named(call, _) = &pattern.kind {
-                    let span = first_call.or(Some(call.span));
-                    pending.extend(call.callee().map(|callee| (callee, LocalId(0), span)));
-                    let handed_back = pattern.descendants().filter(|part| part.ty == pattern.ty);
-                    pending.extend(
-                        handed_back
-                            .flat_map(Pattern::own_bindings)
-                            .filter(|_| hands_back(program, call))
-                            .map(|alias| (function, alias, first_call)),
-                    );
-                }
-            }
-            let ExprKind::Call(callee, arguments) = &expr.kind else { continue };
-            let span = first_call.unwrap_or(expr.span);
-            for position in (0..arguments.len()).filter(|at| is_node(&arguments[*at])) {
-                match program[*callee].kind {
-                    FunctionKind::EagerProperty => found.extend((*callee >= id).then_some((span, *callee))),
-                    _ => pending.push((*callee, LocalId(position), Some(span))),
-                }
-            }
-        }
-    }
-    found
-}
-
-/// Whether a field of a named pattern may be the very value that it matches.
-fn hands_back(program: &Program, call: &Expr) -> bool {
-    let body = call.callee().and_then(|callee| program[callee].body.as_ref());
-    let first = body.and_then(|body| body.own_patterns().next());
-    first.is_none_or(|pattern| {
-        pattern
-            .on_whole()
-            .iter()
-            .any(|one| matches!(one.kind, PatternKind::Bind(..) | PatternKind::Named(..)))
-    })
-}
-
-/// Each value that an expression itself matches against a pattern, with that pattern.
-fn matches_in(expr: &Expr) -> Vec<(&Expr, &Pattern)> {
-    let mut found = Vec::new();
-    if let ExprKind::Match(subject, arms) = &expr.kind {
-        found.extend(arms.iter().map(|arm| (&**subject, &arm.pattern)));
-    }
-    found.extend(expr.own_clauses().filter_map(|clause| Some((&clause.value, clause.pattern()?))));
-    found
 }

@@ -11,6 +11,7 @@ mod coverage;
 mod cursor;
 mod declare;
 mod define;
+mod descent;
 mod effects;
 mod exprs;
 mod foreign;

@@ -224,17 +224,6 @@ impl Pattern {
         }
     }
 
-    /// This pattern, and those within it that are given the whole value too.
-    pub(crate) fn on_whole(&self) -> Vec<&Pattern> {
-        use PatternKind as K;
-        let inner = match &self.kind {
-            K::Bind(..) | K::Or(..) => self.children(),
-            K::Any | K::Same(_) | K::Constant(_) | K::Range(_) | K::Named(..) => Vec::new(),
-            K::Variant(..) | K::Some(_) | K::Tuple(_) | K::List(_) => Vec::new(),
-        };
-        [self].into_iter().chain(inner.into_iter().flat_map(|one| crate::grow(|| one.on_whole()))).collect()
-    }
-
     /// The variable that the pattern itself reads.
     pub fn own_read(&self) -> Option<LocalId> {
         use PatternKind as K;

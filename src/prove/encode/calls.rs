@@ -137,10 +137,9 @@ impl Encoder<'_> {
     }
 
     /// That a meaning has no value for a variant which it does not name must not prove a rule about that variant.
-    fn is_forgotten(&mut self, id: FunctionId, variant: usize) -> bool {
-        let (function, is_as_written) =
-            (&self.program[id], self.options.is_explicit || self.options.proving.is_some());
-        if is_as_written || !function.is_meaning() || !forgotten(self.program, id).contains(&variant) {
+    pub(super) fn is_forgotten(&mut self, id: FunctionId, variant: usize) -> bool {
+        let function = &self.program[id];
+        if self.is_as_written || !function.is_meaning() || !forgotten(self.program, id).contains(&variant) {
             return false;
         }
         let variant = &self.program[named(&function.params()[0].ty)].variants[variant].name;

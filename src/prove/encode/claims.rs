@@ -313,6 +313,7 @@ impl<'p> Encoder<'p> {
         is_exact: &dyn Fn(&Type) -> bool,
     ) -> Encoded<Obligation> {
         let (program, tree) = (self.program, &self.program[meaning].params()[0].ty);
+        self.is_as_written = true;
         let (_, node) = self.of_variant(tree, variant)?;
         let is_target = |id| program.meanings(&Type::Named(id)).next().is_some();
         let replace: Visit<'_, 'p> = &mut |this, id, child| {

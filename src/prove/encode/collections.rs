@@ -7,6 +7,7 @@ use super::names::Name;
 use super::pieces::{Piece, Place};
 use super::values::Form;
 use super::{Encoded, Encoder, Sym, mistyped};
+use crate::prove::nature::contains;
 use crate::prove::smt::{Sort, Term};
 use crate::runtime::grow;
 
@@ -133,17 +134,28 @@ impl Encoder<'_> {
         let own_order =
             (!self.program.is_id_set(ty)).then(|| self.unknown_term("order", Sort::Position, &[]));
         let own_order = own_order.and_then(|order| self.terms.symbol_of(order));
-        let mut pieces = self.pieces(collection)?;
-        for piece in &mut pieces {
-            let key = self.key_in(piece, ty)?;
+        let (mut pieces, others) = (self.pieces(collection)?, self.pieces(collection)?);
+        let has_lists = contains(self.program, key_type(ty)?, &|part| matches!(part, Type::List(_)));
+        for (at, piece) in pieces.iter_mut().enumerate() {
+            let mut key = self.key_in(piece, ty)?;
             let name = self.reify(key, key_type(ty)?)?;
+            let is_repeated = self.any_of(&others[..at], |this, other| {
+                this.equal(this.key_in(other, ty)?, key, key_type(ty)?)
+            })?;
+            // One piece may give equal lists whose elements stand at different positions.
+            if has_lists && !piece.place.variables.is_empty() {
+                key = self.lift(name, key_type(ty)?)?;
+                if matches!(ty, Type::Set(_)) {
+                    piece.item = key;
+                }
+            }
             let rank = match own_order {
                 Some(order) => self.terms.apply(order, &[&self.scope[..], &[name]].concat()),
                 None => self.named(Name::Rank, &[name], Sort::Position),
             };
             self.know(rank, Knowledge::Gap("the order of a set or a map".to_owned()));
             (piece.place.order, piece.place.is_kept, piece.place.is_counted) =
-                (vec![rank], Term::TRUE, false);
+                (vec![rank], self.terms.not(is_repeated), false);
             if matches!(ty, Type::Map(..)) && !matches!(self.form(collection), Form::Opaque(_)) {
                 let found = self.look_up(collection, ty, key)?;
                 let value = self.content(found)?.1.unwrap_or(self.pair(piece.item)?[1]);

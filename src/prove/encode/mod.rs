@@ -127,6 +127,8 @@ pub(super) struct Encoder<'p> {
     stating: Vec<PromiseId>,
     /// Whether this is the body of the function whose promise is being proved.
     is_inducting: bool,
+    /// Whether a meaning is `None` for the variants that it leaves out, rather than unknown.
+    is_as_written: bool,
     pub contexts: FxHashMap<ContextId, Sym>,
     pub params: FxHashMap<FunctionId, Sym>,
     /// The constants of which the explicit values consist.
@@ -161,6 +163,7 @@ impl<'p> Encoder<'p> {
             results: FxHashMap::default(),
             stating: Vec::new(),
             is_inducting: false,
+            is_as_written: options.is_explicit || options.proving.is_some(),
             contexts: FxHashMap::default(),
             params: FxHashMap::default(),
             wanted: Vec::new(),

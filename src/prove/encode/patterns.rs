@@ -343,8 +343,7 @@ impl Encoder<'_> {
                         }
                         Share::Run(local, run, order) => {
                             local.iter().for_each(|local| way.locals[local.0] = Some(*run));
-                            way.place.order.extend(order);
-                            ways.push(way);
+                            ways.push(self.at(&way, &Place::single(Term::TRUE, order.clone())));
                         }
                     }
                 }

@@ -47,10 +47,12 @@ impl Place {
 impl Encoder<'_> {
     /// The places of `inner` within each of `outer`.
     pub(super) fn nested(&mut self, outer: &Place, inner: &Place) -> Place {
+        // Two pieces of a set may have one key, and yet number what lies within it differently.
+        let is_first = if outer.is_counted || inner.order.is_empty() { Term::TRUE } else { outer.is_kept };
         Place {
             variables: [&outer.variables[..], &inner.variables].concat(),
             sources: [&outer.sources[..], &inner.sources].concat(),
-            guard: self.terms.and(&[outer.guard, inner.guard]),
+            guard: self.terms.and(&[outer.guard, is_first, inner.guard]),
             is_kept: self.terms.and(&[outer.is_kept, inner.is_kept]),
             order: [&outer.order[..], &inner.order].concat(),
             is_counted: outer.is_counted && inner.is_counted,

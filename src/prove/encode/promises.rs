@@ -9,7 +9,7 @@ use super::knowledge::Knowledge;
 use super::names::Name;
 use super::patterns::Locals;
 use super::values::{Case, Renaming};
-use super::{Encoded, Encoder, Outcome, Sym};
+use super::{Demand, Encoded, Encoder, Outcome, Sym};
 use crate::prove::smt::{Sort, Term};
 
 /// How many promises may be stated within one another.
@@ -163,10 +163,10 @@ impl<'p> Encoder<'p> {
             if let [(Term::TRUE, Case::Hidden(own))] = self.cases(own)?[..] {
                 let condition = self.terms.and(&[holds, piece.place.guard]);
                 let condition = self.terms.unless(condition, pairs.fault);
-                self.add_model(
-                    own,
-                    Model { condition, node, is_exact: self.options.demand == super::Demand::Exact },
-                );
+                // What is checked of an `extern fn` is only that it keeps values.
+                let is_exact =
+                    self.options.demand == Demand::Exact && self.program[promise.subject].body.is_some();
+                self.add_model(own, Model { condition, node, is_exact });
             }
         }
         Ok(holds)
@@ -207,6 +207,15 @@ impl<'p> Encoder<'p> {
         // They are put aside meanwhile, as a model may hold the node itself.
         let Some(models) = self.models.remove(&node) else { return Ok(known) };
         let outcome = models.iter().try_fold(known, |outcome, model| {
+            // A promise was proved of the meaning as it is written, and so for free of a variant that it leaves out.
+            let variant = match self.cases(model.node)?[..] {
+                [(_, Case::Hidden(own))] => self.variants.get(&own).copied(),
+                [(_, Case::Built(variant, _))] => Some(variant),
+                _ => None,
+            };
+            if variant.is_some_and(|variant| self.is_forgotten(meaning, variant)) {
+                return Ok(outcome);
+            }
             let theirs = self.call(meaning, &[&[model.node], &arguments[1..]].concat())?;
             let is_binding = self.binds(meaning, theirs, model.is_exact)?;
             let is_binding = self.terms.and(&[model.condition, is_binding]);

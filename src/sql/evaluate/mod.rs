@@ -11,6 +11,8 @@ mod plan;
 mod relation;
 mod rows;
 mod scan;
+#[cfg(test)]
+mod tests;
 mod window;
 mod written;
 

@@ -145,14 +145,15 @@ fn the_reference_shows_verdicts() {
 }
 
 /// Words of which a mutant has another in the place of one.
-const LOOKALIKES: [&str; 7] = [
+const LOOKALIKES: [&str; 8] = [
     "Add Sub Mul And Or Xor UMin SMax UDiv SRem",
     "Shl UShr SShr Rotl Rotr",
     "Eq Ne ULt ULe SLt SLe",
     "Neg Not Abs",
     "zero one all_ones signed_min signed_max",
     "0 1 2",
-    "== != < > <= >=",
+    "== !=",
+    "< > <= >=",
 ];
 
 /// Each rule of the integer pack, without its name and its examples, on one line.

@@ -268,7 +268,7 @@ impl<K: Kind> Node<K> {
     #[inline]
     pub fn cache_mut(&mut self) -> Option<&mut K::Cache> {
         // SAFETY: all other references to the cell come from its only owner, which is borrowed.
-        self.is_unique().then(|| unsafe { &mut self.0.as_mut().cache })
+        if self.is_unique() { Some(unsafe { &mut self.0.as_mut().cache }) } else { None }
     }
 
     /// The bits of the node's own kind and of all below it.
